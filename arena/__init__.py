@@ -1,0 +1,3 @@
+"""Durak Arena: tournaments for bots that play transfer Durak."""
+
+__version__ = "1.0.0"
