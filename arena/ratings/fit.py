@@ -1,0 +1,133 @@
+"""The Bradley-Terry fit, and its covariance with each deal as one observation."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from arena.errors import ArenaError
+from arena.ratings.scale import Floats, Indices, t95, win_chance
+from arena.ratings.tally import PairSums, Tally, Totals, sides
+
+
+@dataclass(frozen=True)
+class Fit:
+    groups: list[Indices]  # bots linked by games, largest group first
+    strength: Floats  # each group's mean is 0
+    covariance: Floats
+
+
+def fit(tally: Tally, totals: Totals) -> Fit:
+    size, a, b, pairs = len(totals.names), totals.first, totals.second, totals.pairs
+    groups = _groups(size, a, b)
+    if not groups:
+        return Fit([], np.zeros(size), np.zeros((size, size)))
+    prior = 1 / (sum(map(len, groups)) - 1)
+    games = pairs.games + prior
+
+    # Results fix only differences. Adding this to the curvature holds each group's mean still.
+    means = np.eye(size)
+    for group in groups:
+        means[np.ix_(group, group)] = 1 / len(group)
+
+    strength = _maximise(a, b, (games + pairs.margin) / 2, (games - pairs.margin) / 2, means)
+    strength -= means @ strength
+    spread = _spread(strength[a] - strength[b])
+    inverse = np.linalg.inv(_laplacian(size, a, b, games * spread) + means)
+    inverse -= means @ inverse
+    leverage = games * spread * (inverse[a, a] + inverse[b, b] - 2 * inverse[a, b])
+    noise = _seen_noise(tally, strength) + _laplacian(
+        size, a, b, _unseen_noise(pairs, spread, prior, leverage)
+    )
+    return Fit(groups, strength, inverse @ noise @ inverse.T)
+
+
+def fit_duels(pairs: PairSums) -> tuple[Floats, Floats]:
+    """`fit` in closed form, for each pair as if it were alone: the first's lead, and its 95% margin."""
+    games = pairs.games + 1
+    lead = np.log((games + pairs.margin) / (games - pairs.margin))
+    edge, spread = pairs.margin / games, _spread(lead)
+    seen = (pairs.margin_squared - 2 * edge * pairs.games_margin + edge**2 * pairs.games_squared) / 4
+    noise = seen + _unseen_noise(pairs, spread, 1, 1)
+    return lead, t95(pairs.deals) * np.sqrt(noise) / (games * spread)
+
+
+def _spread(lead: Floats) -> Floats:
+    """The variance of one game's points. The floor keeps the curvature invertible."""
+    odds = np.exp(-np.abs(lead))
+    return np.asarray(np.maximum(odds / (1 + odds) ** 2, 1e-14))
+
+
+def _laplacian(size: int, a: Indices, b: Indices, weights: Floats) -> Floats:
+    matrix = np.zeros((size, size))
+    matrix[a, b] = matrix[b, a] = -weights
+    np.fill_diagonal(matrix, -matrix.sum(axis=1))
+    return matrix
+
+
+def _groups(size: int, a: Indices, b: Indices) -> list[Indices]:
+    met = np.zeros((size, size), dtype=bool)
+    met[a, b] = met[b, a] = True
+    left, groups = met.any(axis=1), []
+    while left.any():
+        group = np.zeros(size, dtype=bool)
+        reached = np.flatnonzero(left)[:1]
+        while len(reached):
+            group[reached] = True
+            reached = np.flatnonzero(met[reached].any(axis=0) & ~group)
+        groups.append(np.flatnonzero(group))
+        left &= ~group
+    return sorted(groups, key=len, reverse=True)
+
+
+def _maximise(a: Indices, b: Indices, won: Floats, lost: Floats, means: Floats) -> Floats:
+    """Newton's method. Unlike the usual iteration it stays quick for perfect scores and long chains."""
+
+    def misfit(lead: Floats) -> float:
+        return float(won @ np.logaddexp(0, -lead) + lost @ np.logaddexp(0, lead))
+
+    size = len(means)
+    strength = np.zeros(size)
+    for _ in range(500):
+        lead = strength[a] - strength[b]
+        surprise = won * win_chance(-lead) - lost * win_chance(lead)
+        slope = np.bincount(a, surprise, size) - np.bincount(b, surprise, size)
+        step = np.linalg.solve(_laplacian(size, a, b, (won + lost) * _spread(lead)) + means, slope)
+        change = step[a] - step[b]
+        reach = np.abs(change).max()
+        if reach < 1e-5:
+            return np.asarray(strength + step)
+        share = 1.0
+        if reach > 1:
+            # A step that moves no lead by more than 1 always improves the fit. A longer one can throw
+            # a bot so far that the curvature vanishes, so it must beat its own half.
+            best = misfit(lead + change)
+            while share * reach > 1 and (half := misfit(lead + change * share / 2)) < best:
+                share, best = share / 2, half
+        strength += share * step
+    raise ArenaError("The ratings did not converge. Please report this, with the games from `arena export`.")
+
+
+def _seen_noise(tally: Tally, strength: Floats) -> Floats:
+    """The sum over deals of the outer product of each bot's points less its expected points."""
+    size = len(strength)
+    noise = np.zeros(size * size)
+    for bots, moments in tally.moments():
+        tables, seats = bots.shape
+        signs = sides(seats)
+        edge = np.tanh(strength[bots] @ signs / 2)
+        own = np.broadcast_to(np.eye(seats), (tables, seats, seats))
+        surprise = np.concatenate([own, -signs * edge[:, None, :]], axis=2) / 2
+        products = surprise @ moments @ surprise.transpose(0, 2, 1)
+        np.add.at(noise, (bots[:, :, None] * size + bots[:, None, :]).ravel(), products.ravel())
+    return noise.reshape(size, size)
+
+
+def _unseen_noise(pairs: PairSums, spread: Floats, prior: float, leverage: Floats | float) -> Floats:
+    """The variance that a pair's results cannot show, and without which an interval could have no width.
+
+    The fit absorbs `leverage` deals' worth of the pair's noise: that comes back as deals whose games all
+    go one way, which matters when every deal so far was split. The prior's games count as coin tosses,
+    which matters for a perfect score.
+    """
+    games_a_deal = np.maximum(pairs.games / np.maximum(pairs.deals, 1), 1)
+    return np.asarray(leverage * games_a_deal**2 * spread + prior / 4)

@@ -1,0 +1,99 @@
+"""Is one bot stronger than another? A sequential probability ratio test on duplicate pairs."""
+
+import math
+from statistics import NormalDist
+from typing import Literal
+
+import numpy as np
+
+from arena.errors import UsageError
+from arena.ratings.fit import fit_duels
+from arena.ratings.scale import ELO_PER_STRENGTH, expected_score
+from arena.ratings.tally import PairSums
+
+Verdict = Literal["stronger", "not stronger"]
+
+MAX_ELO = 1000
+OUTCOMES: dict[float, int] = {0: 0, 0.5: 1, 1: 2, 1.5: 3, 2: 4}
+# Evidence against elo1, beyond what beta asks, at which elo0 no longer matters: odds of millions to one.
+REFUTED = 15
+
+
+class Sprt:
+    """Tests "the first bot leads by `elo1`" against "it leads by `elo0`".
+
+    `alpha` is the chance of "stronger" at a true lead of `elo0`, and `beta` that of "not stronger" at
+    `elo1`. `counts` holds the pairs in which the first bot got 0, 0.5, 1, 1.5 and 2 points. Pairs
+    added after the verdict still move `llr` and `elo()`, but not the verdict.
+    """
+
+    def __init__(self, elo0: float = 0, elo1: float = 10, alpha: float = 0.05, beta: float = 0.05) -> None:
+        _check(elo0, elo1, alpha, beta)
+        self.elo0, self.elo1, self.alpha, self.beta = elo0, elo1, alpha, beta
+        self.lower = math.log(beta / (1 - alpha))
+        self.upper = math.log((1 - beta) / alpha)
+        self.pairs = 0
+        self.counts = [0, 0, 0, 0, 0]
+        self.llr = 0.0
+        self.verdict: Verdict | None = None
+        self._points0, self._points1 = 2 * expected_score(elo0), 2 * expected_score(elo1)
+        self._sum = self._squares = 0.0
+
+    def add(self, points: float) -> None:
+        """Count a pair in which the first bot got `points`."""
+        try:
+            self.counts[OUTCOMES[points]] += 1
+        except KeyError:
+            raise UsageError(f"A pair of games gives 0, 0.5, 1, 1.5 or 2 points, not {points!r}.") from None
+        self.pairs = pairs = self.pairs + 1
+        self._sum += points
+        self._squares += points * points
+        # The variance includes an imagined 2-0 and 0-2. Without them it would be zero for identical bots
+        # and for any opening streak, and the test would end at once.
+        variance = (self._squares + 4 - (self._sum + 2) ** 2 / (pairs + 2)) / (pairs + 1)
+        mean, weight = self._sum / pairs, pairs / (2 * variance)
+        against1 = weight * (mean - self._points1) ** 2
+        self.llr = weight * (mean - self._points0) ** 2 - against1
+        if self.verdict is None:
+            if self.llr >= self.upper:
+                self.verdict = "stronger"
+            # The second case ends identical bots midway between elo0 and elo1, whose ratio never moves.
+            elif self.llr <= self.lower or (mean < self._points1 and against1 >= REFUTED - self.lower):
+                self.verdict = "not stronger"
+
+    def elo(self) -> tuple[float, float, float]:
+        """The first bot's lead and its 95% interval, as `rate` gives them with the second as the anchor."""
+        pairs, margin = self.pairs, 2 * (self._sum - self.pairs)
+        sums = PairSums._make(np.zeros((len(PairSums._fields), 1)))
+        sums.deals[0], sums.games[0], sums.margin[0] = pairs, 2 * pairs, margin
+        sums.games_squared[0], sums.games_margin[0] = 4 * pairs, 2 * margin
+        sums.margin_squared[0] = 4 * (self._squares - 2 * self._sum + pairs)
+        lead, half = (float(value[0]) * ELO_PER_STRENGTH for value in fit_duels(sums))
+        return lead, lead - half, lead + half
+
+
+def games_needed(elo: float, alpha: float = 0.05, beta: float = 0.05, variance: float = 0.5) -> int:
+    """The games in which a test of fixed length tells a lead of `elo` from none.
+
+    `variance` is that of a bot's points in a duplicate pair: 0.5 for two independent games without draws.
+    """
+    _check(0, elo, alpha, beta)
+    z = -NormalDist().inv_cdf(alpha) - NormalDist().inv_cdf(beta)
+    return 2 * math.ceil(variance * (z / (2 * expected_score(elo) - 1)) ** 2)
+
+
+def _check(elo0: float, elo1: float, alpha: float, beta: float) -> None:
+    for name, elo in ("elo0", elo0), ("elo1", elo1):
+        if not abs(elo) <= MAX_ELO:
+            raise UsageError(f"{name} cannot be {elo:g}. Give an Elo lead from -{MAX_ELO} to {MAX_ELO}.")
+    if not expected_score(elo0) < expected_score(elo1):
+        raise UsageError(
+            f"elo1 ({elo1:g}) must be above elo0 ({elo0:g}). "
+            "Set elo1 to the lead worth finding and elo0 to one that is not, such as --elo0 0 --elo1 10."
+        )
+    for name, chance in ("alpha", alpha), ("beta", beta):
+        if not 0 < chance < 0.5:
+            raise UsageError(
+                f"{name} cannot be {chance:g}. It is the chance of a wrong verdict: "
+                "give a number above 0 and below 0.5, such as 0.05."
+            )

@@ -1,0 +1,110 @@
+"""The rating table."""
+
+import math
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from difflib import get_close_matches
+from statistics import NormalDist
+
+import numpy as np
+
+from arena.errors import UsageError
+from arena.ratings.fit import fit
+from arena.ratings.scale import ELO_PER_STRENGTH, Z95, t95
+from arena.ratings.tally import Tally, Totals
+
+MEAN_ELO = 1500.0
+
+
+@dataclass(frozen=True)
+class Rating:
+    """One row. A bot that met no other has None for all that would compare it."""
+
+    bot: str
+    rank: int | None = None  # from 1 in each group
+    elo: float | None = None
+    low: float | None = None
+    high: float | None = None
+    games: int = 0
+    wins: int = 0
+    draws: int = 0  # a shared last place
+    losses: int = 0  # games as the fool
+    score: float | None = None  # the share of pairwise points won
+    fool_rate: float | None = None
+    group: int | None = None  # from 1; ratings of different groups cannot be compared
+    stronger_than_next: float | None = None  # None for the last of a group
+
+
+@dataclass(frozen=True)
+class Ratings:
+    games: int
+    ratings: list[Rating]
+    groups: int
+
+
+def rate(tally: Tally, entered: Iterable[str] = (), anchor: tuple[str, float] | None = None) -> Ratings:
+    """Rate the bots, best first within each group of bots that are linked by games.
+
+    `anchor` fixes one bot's rating. The other intervals of its group are then of the difference to it,
+    and its own is the one that it has against the group's mean. It has no effect until it has played.
+    """
+    totals = tally.totals()
+    rows = {name: Rating(name) for name in entered} | _records(totals)
+    if anchor:
+        _check_anchor(*anchor, known=list(rows))
+    fitted = fit(tally, totals)
+    names, covariance, quantile = totals.names, fitted.covariance, t95(totals.bots.deals)
+
+    def margin(bot: int, other: int | None) -> float:
+        """Half the 95% interval of a bot's difference to another, or to the mean."""
+        variance, t = covariance[bot, bot], quantile[bot]
+        if other is not None and other != bot:
+            variance += covariance[other, other] - 2 * covariance[bot, other]
+            t = max(t, quantile[other])
+        # With billions of games, rounding can outweigh the true variance.
+        return float(t) * math.sqrt(max(variance, 1e-18)) * ELO_PER_STRENGTH
+
+    elos: list[float] = (fitted.strength * ELO_PER_STRENGTH).tolist()
+    table = []
+    for number, group in enumerate(fitted.groups, 1):
+        # Rounded, so that equal bots stand in the order of their names.
+        ranked: list[int] = sorted(group.tolist(), key=lambda bot: -round(elos[bot], 6))
+        fixed = next((bot for bot in ranked if anchor and names[bot] == anchor[0]), None)
+        base, zero = (anchor[1], elos[fixed]) if anchor and fixed is not None else (MEAN_ELO, 0.0)
+        for rank, bot in enumerate(ranked, 1):
+            elo, half, chance = base + (elos[bot] - zero), margin(bot, fixed), None
+            if rank < len(ranked):
+                below = ranked[rank]
+                chance = NormalDist().cdf(Z95 * (elos[bot] - elos[below]) / margin(bot, below))
+            row = replace(rows.pop(names[bot]), rank=rank, group=number, stronger_than_next=chance)
+            table.append(replace(row, elo=elo, low=elo - half, high=elo + half))
+    return Ratings(tally.games, table + [rows[name] for name in sorted(rows)], len(fitted.groups))
+
+
+def _records(totals: Totals) -> dict[str, Rating]:
+    """The plain counts of each bot that has played."""
+    size, a, b, pairs = len(totals.names), totals.first, totals.second, totals.pairs
+    compared = np.bincount(a, pairs.games, size) + np.bincount(b, pairs.games, size)
+    margin = np.bincount(a, pairs.margin, size) - np.bincount(b, pairs.margin, size)
+    records = {}
+    for bot in np.flatnonzero(totals.bots.games > 0):
+        games, draws, losses, _ = (int(column[bot]) for column in totals.bots)
+        records[totals.names[bot]] = Rating(
+            totals.names[bot],
+            games=games,
+            wins=games - draws - losses,
+            draws=draws,
+            losses=losses,
+            score=float((compared[bot] + margin[bot]) / (2 * compared[bot])) if compared[bot] else None,
+            fool_rate=losses / games,
+        )
+    return records
+
+
+def _check_anchor(name: str, elo: float, known: list[str]) -> None:
+    if name not in known:
+        close = get_close_matches(name, known, n=1)
+        hint = f"Did you mean {close[0]!r}?" if close else "Name one of the bots in the table."
+        raise UsageError(f"The anchor {name!r} is not among these bots. {hint}")
+    if not abs(elo) <= 1e6:
+        raise UsageError(f"The anchor cannot be rated {elo}. Give a number such as 1500.")
