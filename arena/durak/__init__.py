@@ -1,0 +1,23 @@
+"""The rules of transfer Durak, as docs/rules.md numbers them. No I/O, no clock."""
+
+from arena.durak.cards import Card, Suit, full_deck, parse_cards, show_cards
+from arena.durak.game import Game
+from arena.durak.moves import Event, Kind, Move
+from arena.durak.record import BadRecord, GameRecord
+from arena.durak.rules import IllegalMove, Rules
+
+__all__ = [
+    "BadRecord",
+    "Card",
+    "Event",
+    "Game",
+    "GameRecord",
+    "IllegalMove",
+    "Kind",
+    "Move",
+    "Rules",
+    "Suit",
+    "full_deck",
+    "parse_cards",
+    "show_cards",
+]

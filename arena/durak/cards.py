@@ -1,0 +1,107 @@
+"""Cards. A card is the number rank * 4 + suit, and a set of cards is a mask with those bits."""
+
+from collections.abc import Iterable
+from enum import IntEnum
+
+from arena.durak.memo import Memo
+
+RANKS = "23456789TJQKA"
+SUITS = "CDHS"
+SUIT_SIGNS = "♣♦♥♠"
+
+# The two invisible selectors follow a suit sign that was typed as an emoji.
+_TYPED_SUITS = str.maketrans("♣♦♥♠♧♢♡♤", "CDHSCDHS", "\ufe0e\ufe0f")
+
+
+class Suit(IntEnum):
+    CLUBS = 0
+    DIAMONDS = 1
+    HEARTS = 2
+    SPADES = 3
+
+    def __str__(self) -> str:
+        return SUITS[self]
+
+    def __repr__(self) -> str:
+        return f"Suit.{self.name}"
+
+
+class Card(int):
+    """An int that prints as `TH`. Ranks run from 2 to 14, the ace."""
+
+    rank: int
+    suit: Suit
+
+    def __new__(cls, number: int) -> "Card":
+        if not 8 <= number < 60:
+            raise ValueError(f"{number} is not a card: cards are rank * 4 + suit, from 8 to 59")
+        card = super().__new__(cls, number)
+        card.rank = number >> 2
+        card.suit = Suit(number & 3)
+        return card
+
+    @staticmethod
+    def parse(text: str) -> "Card":
+        """Reads `TH`, and also `10h` or `10♥`."""
+        name = text.strip().upper().translate(_TYPED_SUITS).replace("10", "T")
+        if len(name) != 2 or name[0] not in RANKS or name[1] not in SUITS:
+            raise ValueError(f'"{text}" is not a card: write a rank ({RANKS}) and a suit ({SUITS}), as in 6S')
+        return CARDS[(RANKS.index(name[0]) + 2) * 4 + SUITS.index(name[1])]
+
+    def beats(self, other: "Card", trump: int) -> bool:
+        return bool(beaters(other, trump) >> self & 1)
+
+    def __repr__(self) -> str:
+        return RANKS[self.rank - 2] + SUITS[self.suit]
+
+
+CARDS = {number: Card(number) for number in range(8, 60)}
+SUIT_MASKS = [sum(1 << card for card in CARDS if card & 3 == suit) for suit in Suit]
+
+
+def full_deck(size: int) -> list[Card]:
+    """The 36 or 52 cards, in ascending order."""
+    return [CARDS[number] for number in range(60 - size, 60)]
+
+
+def parse_cards(text: str) -> list[Card]:
+    return [Card.parse(word) for word in text.replace(",", " ").split()]
+
+
+def show_cards(cards: Iterable[int]) -> str:
+    """`6S TH`; a hidden card is `??`."""
+    return " ".join([_NAMES[card] for card in cards])
+
+
+def as_cards(numbers: Iterable[int]) -> tuple[Card, ...]:
+    return tuple([CARDS[number] for number in numbers])
+
+
+def beaters(card: int, trump: int) -> int:
+    """The mask of the cards that cover this one."""
+    higher = SUIT_MASKS[card & 3] >> (card + 1) << (card + 1)
+    return higher if card & 3 == trump else higher | SUIT_MASKS[trump]
+
+
+def mask_of(cards: Iterable[int]) -> int:
+    mask = 0
+    for card in cards:
+        mask |= 1 << card
+    return mask
+
+
+def cards_in(mask: int) -> bytes:
+    """The cards of a mask in ascending order, a byte each."""
+    cards = _CHUNKS[mask & _SIX_TO_EIGHT] + _CHUNKS[mask & _NINE_TO_JACK] + _CHUNKS[mask & _QUEEN_TO_ACE]
+    if mask & _BELOW_SIX:
+        return _CHUNKS[mask & _TWO_AND_THREE] + _CHUNKS[mask & _FOUR_AND_FIVE] + cards
+    return cards
+
+
+_NAMES = {0: "??"} | {number: repr(card) for number, card in CARDS.items()}
+
+# A hand is looked up three ranks at a time, which keeps each table small enough to fill.
+RANK_CHUNKS = (0xFF << 8, 0xFF << 16, 0xFFF << 24, 0xFFF << 36, 0xFFF << 48)
+_TWO_AND_THREE, _FOUR_AND_FIVE, _SIX_TO_EIGHT, _NINE_TO_JACK, _QUEEN_TO_ACE = RANK_CHUNKS
+_BELOW_SIX = _TWO_AND_THREE | _FOUR_AND_FIVE
+_CHUNKS: dict[int, bytes] = Memo(lambda mask: bytes([card for card in CARDS if mask >> card & 1]))

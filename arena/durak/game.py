@@ -1,0 +1,343 @@
+"""One game: a mutable position. Points are those of docs/rules.md."""
+
+from collections.abc import Iterable, Sequence
+from typing import Final
+
+from arena.durak.cards import SUIT_MASKS, Card, Suit, as_cards, cards_in, mask_of
+from arena.durak.legal import BEATERS, COVERS, THROWS_OR_PASS, TRANSFERS_OR_TAKE, leads
+from arena.durak.moves import Event, Kind, Move
+from arena.durak.objections import objection
+from arena.durak.rules import BOUT_LIMIT, FIRST_BOUT_LIMIT, HAND_SIZE, STALEMATE_BOUTS, IllegalMove, Rules
+
+# Reaching a member through its enum is slow enough to show in a profile.
+_COVER, _TRANSFER, _TAKE, _PASS = Kind.COVER, Kind.TRANSFER, Kind.TAKE, Kind.PASS
+_DISCARD, _PICK_UP, _DRAW = Kind.DISCARD, Kind.PICK_UP, Kind.DRAW
+
+_SORTED_DECKS: Final = {size: list(range(60 - size, 60)) for size in (36, 52)}
+# By players, then by seat: the other seats, going left.
+_LEFT_OF: Final = [[[(seat + n) % size for n in range(1, size)] for seat in range(size)] for size in range(7)]
+
+
+class Game:
+    """
+        game = Game(rules, deck)
+        while not game.over:
+            game.play(choose(game.legal_moves()))
+
+    The attributes are for reading. Rows of cards are bytes, a card each, and `hands` are masks.
+    """
+
+    __slots__ = (
+        "attacker",
+        "attacks",
+        "covers",
+        "defender",
+        "discarded",
+        "forfeited",
+        "hands",
+        "history",
+        "idle_bouts",
+        "leader",
+        "legal",
+        "limit",
+        "over",
+        "places",
+        "players",
+        "ranks_on_table",
+        "rules",
+        "seat",
+        "stock",
+        "taking",
+        "trump_card",
+        "uncovered",
+    )
+
+    def __init__(self, rules: Rules, deck: Sequence[int] | None, leader: int | None = None) -> None:
+        """Deals `deck`. Without one the position is blank, for `copy` and `from_position` to fill."""
+        self.rules = rules
+        self.players = rules.players
+        self.hands: list[int] = []
+        self.stock = b""
+        """In the order of drawing, so the turned-up card is last."""
+        self.trump_card = 0
+        self.discarded = b""
+        self.attacks = b""
+        self.covers = b""
+        """For each attack the card that covers it, or 0."""
+        self.uncovered = 0
+        self.ranks_on_table = 0
+        self.leader = self.attacker = self.defender = 0
+        self.seat = 0
+        """Whose move it is."""
+        self.taking = False
+        self.limit = 0
+        self.idle_bouts = 0
+        self.forfeited: tuple[int, ...] = ()
+        self.places: list[int] = []
+        """By seat; 0 while a seat is still in."""
+        self.over = False
+        self.history: list[Event] = []
+        """Every event so far, with nothing hidden."""
+        self.legal: tuple[Move, ...] = ()
+        if deck is not None:
+            self._deal(bytes(deck), leader)
+
+    @staticmethod
+    def from_position(
+        rules: Rules,
+        *,
+        hands: Sequence[Iterable[int]],
+        trump_card: int,
+        stock: Iterable[int] = (),
+        discarded: Iterable[int] = (),
+        leader: int = 0,
+        attacks: Iterable[int] = (),
+        covers: Iterable[int] = (),
+        attacker: int = 0,
+        defender: int = 0,
+        seat: int = 0,
+        taking: bool = False,
+        limit: int = BOUT_LIMIT,
+        places: Sequence[int] = (),
+        forfeited: Iterable[int] = (),
+        idle_bouts: int = 0,
+    ) -> "Game":
+        """A game from the middle, taken on trust. With no `attacks`, `leader` is about to open a bout."""
+        game = Game(rules, None)
+        game.hands = [mask_of(hand) for hand in hands]
+        game.trump_card, game.stock, game.discarded = trump_card, bytes(stock), bytes(discarded)
+        game.places = list(places) or [0] * rules.players
+        game.forfeited, game.idle_bouts = tuple(forfeited), idle_bouts
+        game.attacks, game.covers = bytes(attacks), bytes(covers)
+        if not game.attacks:
+            game._open_bout(leader)
+            return game
+        game.leader, game.attacker, game.defender, game.seat = leader, attacker, defender, seat
+        game.taking, game.limit = taking, limit
+        for attack, cover in zip(game.attacks, game.covers, strict=True):
+            game.ranks_on_table |= 15 << (attack & ~3) | 15 << (cover & ~3)
+            game.uncovered |= 0 if cover else 1 << attack
+        if seat == defender:
+            game._ask_defender()
+        else:
+            game._give_word(seat)
+        return game
+
+    def copy(self) -> "Game":
+        game = Game(self.rules, None)
+        game.hands, game.places, game.history = self.hands.copy(), self.places.copy(), self.history.copy()
+        game.stock, game.trump_card, game.discarded = self.stock, self.trump_card, self.discarded
+        game.attacks, game.covers = self.attacks, self.covers
+        game.uncovered, game.ranks_on_table = self.uncovered, self.ranks_on_table
+        game.leader, game.attacker, game.defender = self.leader, self.attacker, self.defender
+        game.seat, game.taking, game.limit, game.legal = self.seat, self.taking, self.limit, self.legal
+        game.idle_bouts, game.forfeited, game.over = self.idle_bouts, self.forfeited, self.over
+        return game
+
+    @property
+    def trump(self) -> Suit:
+        return Suit(self.trump_card & 3)
+
+    @property
+    def fool(self) -> int | None:
+        """The seat that is alone in last place, once the game is over."""
+        last = max(self.places)
+        return self.places.index(last) if self.over and self.places.count(last) == 1 else None
+
+    def hand(self, seat: int) -> tuple[Card, ...]:
+        return as_cards(cards_in(self.hands[seat]))
+
+    def legal_moves(self) -> tuple[Move, ...]:
+        """The moves of `seat`, in the order of point 16."""
+        return self.legal
+
+    def play(self, move: Move) -> None:
+        if move not in self.legal:
+            raise IllegalMove(objection(self, self.seat, move))
+        seat = self.seat
+        self.history.append(move.by_seat[seat])
+        kind = move.kind
+        if kind is _PASS:
+            self._pass_word(seat)
+            return
+        if kind is _TAKE:
+            self.taking = True
+            self._offer_word(self.attacker)
+            return
+        self.hands[seat] ^= move.mask
+        self.ranks_on_table |= move.ranks
+        if kind is _COVER:
+            self._cover(move)
+            return
+        self.attacks += move.numbers
+        self.covers += bytes(len(move.numbers))
+        self.uncovered |= move.mask
+        if self.taking:
+            self._offer_word(seat)
+            return
+        if kind is _TRANSFER:
+            self._attack_from(seat)
+        self._ask_defender()
+
+    def forfeit(self) -> None:
+        """The seat to move forfeits (point 18). Unless that ends the game, it is still that seat's move."""
+        if self.over or self.seat in self.forfeited:
+            raise IllegalMove("a seat forfeits once at most, while the game is on (point 18)")
+        self.forfeited += (self.seat,)
+        self.history.append(Event(Kind.FORFEIT, self.seat))
+        if len(self.forfeited) == self.players - 1:
+            self._end_game()
+
+    def next_with_cards(self, seat: int) -> int:
+        """The next other seat to the left that holds cards, or -1."""
+        for other in _LEFT_OF[self.players][seat]:
+            if self.hands[other]:
+                return other
+        return -1
+
+    def bout_limit(self, defender: int) -> int:
+        """Point 5, for a seat that becomes the defender now."""
+        most = BOUT_LIMIT if self.discarded else FIRST_BOUT_LIMIT
+        held = self.hands[defender].bit_count()
+        return held if held < most else most
+
+    def can_transfer(self) -> bool:
+        """Point 7, for a defender who holds a card of the rank."""
+        if not self.rules.transfer or any(self.covers):
+            return False
+        receiver = self.next_with_cards(self.defender)
+        return receiver >= 0 and self.hands[receiver].bit_count() > len(self.attacks)
+
+    def draw_order(self) -> list[int]:
+        """Point 10."""
+        order = [self.leader, *_LEFT_OF[self.players][self.leader]]
+        order.remove(self.defender)
+        order.append(self.defender)
+        return order
+
+    def _deal(self, deck: bytes, leader: int | None) -> None:
+        self.rules.check()
+        if sorted(deck) != _SORTED_DECKS[self.rules.deck]:
+            raise ValueError(f"the deck must hold each of the {self.rules.deck} cards once")
+        if leader is not None and not 0 <= leader < self.players:
+            raise ValueError(f"the leader must be a seat from 0 to {self.players - 1}, not {leader}")
+        dealt = HAND_SIZE * self.players
+        self.hands = [mask_of(deck[first : first + HAND_SIZE]) for first in range(0, dealt, HAND_SIZE)]
+        self.stock = deck[dealt + 1 :] + deck[dealt : dealt + 1]
+        self.trump_card = self.stock[-1] if self.stock else deck[-1]
+        self.places = [0] * self.players
+        self._open_bout(self._first_leader() if leader is None else leader)
+
+    def _first_leader(self) -> int:
+        """Point 3."""
+        dealt = sum(self.hands)
+        candidates = dealt & SUIT_MASKS[self.trump_card & 3] or dealt
+        lowest = candidates & -candidates
+        return [hand & lowest for hand in self.hands].index(lowest)
+
+    def _open_bout(self, leader: int) -> None:
+        self.leader = self.seat = leader
+        self._attack_from(leader)
+        self.legal = leads(self.hands[leader], self.limit)
+
+    def _attack_from(self, attacker: int) -> None:
+        self.attacker = attacker
+        self.defender = defender = self.next_with_cards(attacker)
+        self.limit = self.bout_limit(defender)
+
+    def _ask_defender(self) -> None:
+        self.seat = self.defender
+        hand = self.hands[self.defender]
+        beaters = BEATERS[self.trump_card & 3]
+        moves: tuple[Move, ...] = ()
+        rest = self.uncovered
+        while rest:
+            target = rest.bit_length() - 1
+            rest ^= 1 << target
+            moves = COVERS[hand & beaters[target] | target] + moves
+        same_rank = hand & self.ranks_on_table
+        self.legal = moves + TRANSFERS_OR_TAKE[same_rank if same_rank and self.can_transfer() else 0]
+
+    def _cover(self, move: Move) -> None:
+        target: int = move.target or 0
+        index = self.attacks.index(target)
+        self.covers = self.covers[:index] + move.numbers + self.covers[index + 1 :]
+        self.uncovered ^= 1 << target
+        if self.uncovered:
+            self._ask_defender()
+        else:
+            self._offer_word(self.attacker)
+
+    def _offer_word(self, seat: int) -> None:
+        """Points 8 and 9: to this seat, or the next that holds cards, unless the limit is reached."""
+        if len(self.attacks) >= self.limit:
+            self._end_bout()
+        elif self.hands[seat]:
+            self._give_word(seat)
+        else:
+            self._pass_word(seat)
+
+    def _pass_word(self, seat: int) -> None:
+        for other in _LEFT_OF[self.players][seat]:
+            if other == self.attacker:
+                break
+            if other != self.defender and self.hands[other]:
+                self._give_word(other)
+                return
+        self._end_bout()
+
+    def _give_word(self, seat: int) -> None:
+        self.seat = seat
+        self.legal = THROWS_OR_PASS[self.hands[seat] & self.ranks_on_table]
+
+    def _end_bout(self) -> None:
+        defender, took = self.defender, self.taking
+        table = mask_of(self.attacks + self.covers) & ~1
+        cards = cards_in(table)
+        if took:
+            self.hands[defender] |= table
+            self.history.append(Event(_PICK_UP, defender, cards))
+            self.idle_bouts += 1
+        else:
+            self.discarded += cards
+            self.history.append(Event(_DISCARD, defender, cards))
+            self.idle_bouts = 0
+        self.attacks = self.covers = b""
+        self.uncovered = self.ranks_on_table = 0
+        self.taking = False
+        if self.stock:
+            self._draw()
+        if (0 in self.hands and self._go_out() <= 1) or self.idle_bouts >= STALEMATE_BOUTS:
+            self._end_game()
+        elif took or not self.hands[defender]:
+            self._open_bout(self.next_with_cards(defender))
+        else:
+            self._open_bout(defender)
+
+    def _draw(self) -> None:
+        for seat in self.draw_order():
+            missing = HAND_SIZE - self.hands[seat].bit_count()
+            if missing > 0 and self.stock:
+                drawn, self.stock = self.stock[:missing], self.stock[missing:]
+                self.hands[seat] |= mask_of(drawn)
+                self.history.append(Event(_DRAW, seat, drawn))
+                self.idle_bouts = 0
+
+    def _go_out(self) -> int:
+        """Points 11 and 14. Returns how many seats are still in."""
+        place = self.players - self.places.count(0) + 1
+        for seat in range(self.players):
+            if not self.hands[seat] and not self.places[seat]:
+                self.places[seat] = place
+                self.history.append(Event(Kind.OUT, seat))
+        return self.places.count(0)
+
+    def _end_game(self) -> None:
+        """Points 13 to 15 and 18: seats that went out, then those with cards, then those that forfeited."""
+        order = [place or self.players + 1 for place in self.places]
+        for seat in self.forfeited:
+            order[seat] = self.players + 2
+        ranked = sorted(order)
+        self.places = [ranked.index(key) + 1 for key in order]
+        self.over = True
+        self.legal = ()

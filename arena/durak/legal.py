@@ -1,0 +1,54 @@
+"""The legal moves for a mask of cards, ready made and in the order of point 16."""
+
+from itertools import combinations
+
+from arena.durak.cards import RANK_CHUNKS, beaters, cards_in
+from arena.durak.memo import Memo
+from arena.durak.moves import PASS, TAKE, Kind, Move
+
+_TWO_AND_THREE, _FOUR_AND_FIVE, _SIX_TO_EIGHT, _NINE_TO_JACK, _QUEEN_TO_ACE = RANK_CHUNKS
+_BELOW_SIX = _TWO_AND_THREE | _FOUR_AND_FIVE
+
+
+def leads(hand: int, limit: int) -> tuple[Move, ...]:
+    moves = _LEADS[hand & _SIX_TO_EIGHT] + _LEADS[hand & _NINE_TO_JACK] + _LEADS[hand & _QUEEN_TO_ACE]
+    if hand & _BELOW_SIX:
+        moves = _LEADS[hand & _TWO_AND_THREE] + _LEADS[hand & _FOUR_AND_FIVE] + moves
+    if limit < 4:
+        return tuple([move for move in moves if len(move.numbers) <= limit])
+    return moves
+
+
+def _leads(mask: int) -> tuple[Move, ...]:
+    if not mask:
+        return ()
+    lowest_rank = 15 << (cards_in(mask)[0] & ~3)
+    if mask & ~lowest_rank:
+        return _LEADS[mask & lowest_rank] + _LEADS[mask & ~lowest_rank]
+    sets = [cards for size in range(1, 5) for cards in combinations(cards_in(mask), size)]
+    return tuple([Move.of(Kind.LEAD, cards) for cards in sorted(sets)])
+
+
+def _covers(key: int) -> tuple[Move, ...]:
+    target, mask = key & 0xFF, key & ~0xFF
+    if not mask:
+        return ()
+    highest = mask.bit_length() - 1
+    if mask == 1 << highest:
+        return (Move.of(Kind.COVER, [highest], target),)
+    return COVERS[key ^ 1 << highest] + COVERS[1 << highest | target]
+
+
+def _singles(kind: Kind, last: Move) -> dict[int, tuple[Move, ...]]:
+    single: dict[int, Move] = Memo(lambda card: Move.of(kind, [card]))
+    return Memo(lambda mask: (*[single[card] for card in cards_in(mask)], last))
+
+
+_LEADS: dict[int, tuple[Move, ...]] = Memo(_leads)
+
+BEATERS = [[beaters(card, trump) for card in range(60)] for trump in range(4)]
+"""By trump suit, then by card."""
+COVERS: dict[int, tuple[Move, ...]] = Memo(_covers)
+"""By `mask | target`: no card has one of the low eight bits, so the target fits there."""
+THROWS_OR_PASS = _singles(Kind.THROW, PASS)
+TRANSFERS_OR_TAKE = _singles(Kind.TRANSFER, TAKE)

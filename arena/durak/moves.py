@@ -1,0 +1,128 @@
+"""Moves and events. There is one object for each possible move, so moves compare and hash by identity."""
+
+import itertools
+from collections.abc import Iterable
+from enum import IntEnum
+from typing import Any
+
+from arena.durak.cards import CARDS, Card, as_cards, mask_of, parse_cards, show_cards
+
+
+class Kind(IntEnum):
+    """The numbers are those of bot.proto."""
+
+    LEAD = 1
+    COVER = 2
+    THROW = 3
+    TRANSFER = 4
+    TAKE = 5
+    PASS = 6
+    DISCARD = 7
+    PICK_UP = 8
+    DRAW = 9
+    OUT = 10
+    FORFEIT = 11
+
+    def __str__(self) -> str:
+        return self.name.lower().replace("_", " ")
+
+    def __repr__(self) -> str:
+        return f"Kind.{self.name}"
+
+
+class Event:
+    """A move, or a consequence of one, at `seat`."""
+
+    __slots__ = ("code", "kind", "numbers", "seat", "target")
+
+    def __init__(self, kind: Kind, seat: int, numbers: bytes = b"", target: Card | None = None) -> None:
+        self.kind = kind
+        self.seat = seat
+        self.numbers = numbers
+        """A byte a card; 0 for one that the viewer may not see."""
+        self.target = target
+        self.code = 0
+        """For a move, a number that no other seat and move has, by which encoders cache it."""
+
+    @property
+    def cards(self) -> tuple[Card, ...]:
+        """The cards that can be seen. `count` includes the hidden ones of a draw."""
+        return as_cards(self.numbers.replace(b"\0", b""))
+
+    @property
+    def count(self) -> int:
+        return len(self.numbers)
+
+    @property
+    def move(self) -> "Move | None":
+        return Move.of(self.kind, self.numbers, self.target) if self.kind <= Kind.PASS else None
+
+    def __repr__(self) -> str:
+        return f"{self.seat} {_describe(self.kind, self.numbers, self.target)}"
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Event) and repr(self) == repr(other)
+
+    def __hash__(self) -> int:
+        return hash(repr(self))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        # `code` means nothing in another process.
+        return Event, (self.kind, self.seat, self.numbers, self.target)
+
+
+class Move:
+    """Prints as `lead 6S 6H`, `cover 6S 9S` (the target first) or `take`. Get one by `of` or `parse`."""
+
+    __slots__ = ("by_seat", "cards", "kind", "mask", "numbers", "ranks", "target", "text")
+
+    def __init__(self, kind: Kind, numbers: bytes, target: Card | None) -> None:
+        self.kind = kind
+        self.cards = as_cards(numbers)
+        self.target = target
+        self.numbers = numbers
+        self.mask = mask_of(numbers)
+        self.ranks = 15 << (numbers[0] & ~3) if numbers else 0
+        """The mask of all four cards of the move's rank."""
+        self.text = _describe(kind, numbers, target)
+        self.by_seat = tuple([Event(kind, seat, numbers, target) for seat in range(6)])
+        for event in self.by_seat:
+            event.code = next(_CODES)
+
+    @staticmethod
+    def of(kind: Kind, cards: Iterable[int] = (), target: int | None = None) -> "Move":
+        key = (kind, bytes(sorted(cards)), CARDS[target] if target else None)
+        move = _MOVES.get(key)
+        if move is None:
+            move = _MOVES.setdefault(key, Move(*key))
+        return move
+
+    @staticmethod
+    def parse(text: str) -> "Move":
+        word, *rest = text.split() or [""]
+        kind = Kind.__members__.get(word.upper())
+        if kind is None or kind > Kind.PASS:
+            raise ValueError(f'"{text}" is not a move: begin with lead, cover, throw, transfer, take or pass')
+        cards = parse_cards(" ".join(rest))
+        if kind is not Kind.COVER:
+            return Move.of(kind, cards)
+        if len(cards) != 2:
+            raise ValueError(f'"{text}" is not a move: a cover names its target and one card')
+        return Move.of(kind, cards[1:], cards[0])
+
+    def __repr__(self) -> str:
+        return self.text
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Move.parse, (self.text,)
+
+
+def _describe(kind: Kind, numbers: bytes, target: Card | None) -> str:
+    return f"{kind!s} {show_cards([target, *numbers] if target else numbers)}".rstrip()
+
+
+_CODES = itertools.count(1)
+_MOVES: dict[tuple[Kind, bytes, Card | None], Move] = {}
+
+TAKE = Move.of(Kind.TAKE)
+PASS = Move.of(Kind.PASS)

@@ -1,0 +1,90 @@
+"""Says which rule an illegal move breaks. The game alone decides whether a move is legal."""
+
+from typing import TYPE_CHECKING
+
+from arena.durak.cards import show_cards
+from arena.durak.moves import Kind, Move
+from arena.durak.rules import BOUT_LIMIT, FIRST_BOUT_LIMIT
+
+if TYPE_CHECKING:
+    from arena.durak.game import Game
+
+
+def objection(game: "Game", seat: int, move: object) -> str:
+    if not isinstance(move, Move):
+        return f"{move!r} is not a Move: pick one of legal_moves(), or use Move.parse"
+    if game.over:
+        return "the game is over (point 13)"
+    if move.kind is Kind.THROW and (seat != game.seat or not game.attacks):
+        return (
+            _late_throw(game) or f"seat {seat} does not have the word: seat {game.seat} is to move (point 8)"
+        )
+    if seat != game.seat:
+        return f"it is seat {game.seat}'s move, not seat {seat}'s (points 6 to 8)"
+    if missing := [card for card in move.cards if card not in game.hand(seat)]:
+        return f"seat {seat} does not hold {show_cards(missing)}"
+    if not game.attacks:
+        return _bad_lead(game, move)
+    return _bad_defence(game, move) if seat == game.defender else _bad_throw(move)
+
+
+def _late_throw(game: "Game") -> str | None:
+    """A throw just after a bout has ended is most likely one past that bout's limit."""
+    if game.attacks:
+        return None
+    moves = [event for event in game.history if event.kind <= Kind.PASS]
+    if not moves:
+        return "a bout opens with a lead, not a throw (point 6)"
+    if moves[-1].kind is Kind.PASS:
+        return "the bout is over: every seat has passed (point 9)"
+    thrown = 0
+    for event in reversed(moves):
+        thrown += 0 if event.kind is Kind.COVER else event.count
+        if event.kind is Kind.LEAD:
+            break
+    table = next(event for event in reversed(game.history) if event.kind in (Kind.DISCARD, Kind.PICK_UP))
+    discarded_before = len(game.discarded) - (table.count if table.kind is Kind.DISCARD else 0)
+    if thrown == BOUT_LIMIT:
+        return "the bout is over: it holds at most 6 attacking cards (point 5)"
+    if thrown == FIRST_BOUT_LIMIT and not discarded_before:
+        return (
+            "the bout is over: it holds at most 5 attacking cards while the discard pile is empty (point 5)"
+        )
+    return "the bout is over: it holds no more attacking cards than the defender held (point 5)"
+
+
+def _bad_lead(game: "Game", move: Move) -> str:
+    if move.kind is not Kind.LEAD or not move.cards:
+        return "a bout opens with a lead of one or more cards (point 6)"
+    if len(set(move.cards)) < len(move.cards):
+        return "a lead names each card once (point 6)"
+    if move.mask & ~move.ranks:
+        return "the cards of a lead are of one rank (point 6)"
+    return f"a lead has no more cards than the defender holds, here {game.limit} (points 5 and 6)"
+
+
+def _bad_defence(game: "Game", move: Move) -> str:
+    if move.kind is Kind.COVER and move.target:
+        card = move.cards[0]
+        if not game.uncovered >> move.target & 1:
+            return f"{move.target} is not an uncovered attacking card (point 7)"
+        if card.suit == move.target.suit:
+            return f"a cover must be higher: {card} is lower than {move.target} (point 7)"
+        return f"a cover must be of the same suit or a trump: {card} does not beat {move.target} (point 7)"
+    if move.kind is not Kind.TRANSFER:
+        return "the defender must cover, transfer or take, and a take has no cards (point 7)"
+    if not game.rules.transfer:
+        return "transfers are off in this game (point 7)"
+    if any(game.covers):
+        return "no transfer once a card is covered (point 7)"
+    if len(move.cards) != 1:
+        return "a transfer adds exactly one card (point 7)"
+    if not move.mask & game.ranks_on_table:
+        return "a transfer adds a card of the rank on the table (point 7)"
+    return "no transfer to a seat that holds fewer cards than would lie on the table (point 7)"
+
+
+def _bad_throw(move: Move) -> str:
+    if move.kind is Kind.THROW and len(move.cards) == 1:
+        return f"a thrown card's rank must be on the table, and that of {move.cards[0]} is not (point 8)"
+    return "the seat with the word throws one card or passes (point 8)"

@@ -1,0 +1,177 @@
+"""A finished game, in its compact form and as the JSON object of docs/results.md."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any, NamedTuple
+
+from arena.durak.cards import parse_cards, show_cards
+from arena.durak.game import Game
+from arena.durak.moves import Move
+from arena.durak.objections import objection
+from arena.durak.rules import IllegalMove, Rules
+
+FORMAT = 1
+FORFEIT = 255
+"""In `choices`. No position has this many legal moves: the most is 195, all the leads of 52 cards."""
+
+
+class BadRecord(ValueError):
+    def __init__(self, problem: str, move: int | None = None) -> None:
+        super().__init__(problem)
+        self.move = move
+        """Counts from 1."""
+
+
+class GameRecord(NamedTuple):
+    id: int
+    deal: int
+    rules: Rules
+    bots: tuple[str, ...]
+    """By seat, like `places`."""
+    deck: bytes
+    leader: int
+    choices: bytes
+    """For each move, forced ones too, its index among the legal moves; or FORFEIT."""
+    places: tuple[int, ...]
+    forfeits: tuple[tuple[int, str], ...] = ()
+    """Seat and reason, in the order in which they happened."""
+
+    @property
+    def fool(self) -> int | None:
+        last = max(self.places)
+        return self.places.index(last) if self.places.count(last) == 1 else None
+
+    def start(self) -> Game:
+        return Game(self.rules, self.deck, self.leader)
+
+    def replay(self, game: Game) -> Iterator[str]:
+        """Plays the record on `game`, which comes from `start()`, and yields each entry once it is played."""
+        reasons = dict(self.forfeits)
+        for choice in self.choices:
+            seat = game.seat
+            if choice == FORFEIT:
+                game.forfeit()
+                yield f"{seat} forfeit {reasons[seat]}"
+            else:
+                move = game.legal[choice]
+                game.play(move)
+                yield f"{seat} {move.text}"
+
+    def position(self, moves: int) -> Game:
+        """The game after that many entries."""
+        game = self.start()
+        for _ in zip(range(moves), self.replay(game), strict=False):
+            pass
+        return game
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "format": FORMAT,
+            "id": self.id,
+            "deal": self.deal,
+            "rules": self.rules._asdict(),
+            "bots": list(self.bots),
+            "deck": show_cards(self.deck),
+            "leader": self.leader,
+            "moves": list(self.replay(self.start())),
+            "places": list(self.places),
+            "fool": self.fool,
+        }
+
+    @staticmethod
+    def from_json(data: Mapping[str, Any]) -> "GameRecord":
+        """Replays the object, and raises BadRecord at the first thing that is wrong with it."""
+        if whole_number(data.get("format", FORMAT), "format") > FORMAT:
+            raise BadRecord(f"format {data['format']} is from a newer arena: upgrade durak-arena to read it")
+        rules = _rules(data.get("rules", {}))
+        bots, places = bots_and_places(data)
+        if len(bots) != rules.players:
+            raise BadRecord(f'"bots" must name all {rules.players} players')
+        try:
+            deck = bytes(parse_cards(_field(data, "deck", str, "the cards in one string")))
+            leader = None if data.get("leader") is None else whole_number(data["leader"], "leader")
+            game = Game(rules, deck, leader)
+        except ValueError as error:
+            raise BadRecord(str(error)) from None
+        leader = game.leader
+        choices, forfeits = _play_entries(game, _field(data, "moves", list, "a list of moves"))
+        if list(places) != game.places:
+            raise BadRecord(f"the places are {game.places}, not {list(places)} (point 14)")
+        fool = data.get("fool", game.fool)
+        if (None if fool is None else whole_number(fool, "fool")) != game.fool:
+            truth = "there is no fool" if game.fool is None else f"the fool is seat {game.fool}"
+            raise BadRecord(f'"fool" is wrong: {truth} (point 13)')
+        number, deal = whole_number(data.get("id", 0), "id"), whole_number(data.get("deal", 0), "deal")
+        return GameRecord(number, deal, rules, bots, deck, leader, choices, places, forfeits)
+
+
+def bots_and_places(data: Mapping[str, Any]) -> tuple[tuple[str, ...], tuple[int, ...]]:
+    """All that a rating needs of a record."""
+    bots = _field(data, "bots", list, "a list of names")
+    places = [whole_number(place, "places") for place in _field(data, "places", list, "a list of numbers")]
+    if not 2 <= len(bots) <= 6 or not all(isinstance(bot, str) and bot.strip() for bot in bots):
+        raise BadRecord('"bots" must be a list of 2 to 6 names')
+    if len(places) != len(bots) or not all(1 <= place <= len(bots) for place in places):
+        raise BadRecord(f'"places" must give each of the {len(bots)} bots a place from 1 to {len(bots)}')
+    return tuple(bots), tuple(places)
+
+
+def whole_number(value: Any, key: str) -> int:
+    """Also one in quotes, or with `.0` as data frames write it."""
+    if type(value) is int:
+        return value
+    if isinstance(value, float) and value.is_integer():
+        return int(value)
+    if isinstance(value, str) and value.strip().isdecimal() and len(value) < 30:
+        return int(value)
+    raise BadRecord(f'"{key}" must be a whole number, not {str(value)[:40]!r}')
+
+
+def _field(data: Mapping[str, Any], key: str, kind: type, what: str) -> Any:
+    if key not in data:
+        raise BadRecord(f'"{key}" is missing')
+    if not isinstance(data[key], kind):
+        raise BadRecord(f'"{key}" must be {what}')
+    return data[key]
+
+
+def _rules(data: Any) -> Rules:
+    if not isinstance(data, dict):
+        raise BadRecord('"rules" must be an object with deck, players and transfer')
+    transfer = str(data.get("transfer", True)).strip().lower()
+    if transfer not in ("true", "false"):
+        raise BadRecord('"transfer" must be true or false')
+    deck, players = (
+        whole_number(data.get("deck", 36), "deck"),
+        whole_number(data.get("players", 2), "players"),
+    )
+    return Rules(deck, players, transfer == "true")
+
+
+def _play_entries(game: Game, entries: list[Any]) -> tuple[bytes, tuple[tuple[int, str], ...]]:
+    choices = bytearray()
+    forfeits: list[tuple[int, str]] = []
+    for number, entry in enumerate(entries, 1):
+        try:
+            words = str(entry).split()
+            if len(words) < 2 or not words[0].isdecimal():
+                raise ValueError('a move is the seat, the kind and the cards, as in "0 lead 6S"')
+            seat = int(words[0])
+            if words[1].lower() == "forfeit":
+                if seat != game.seat:
+                    raise IllegalMove("a seat forfeits at its own move (point 18)")
+                game.forfeit()
+                choices.append(FORFEIT)
+                forfeits.append((seat, " ".join(words[2:]).lower()))
+                continue
+            move = Move.parse(" ".join(words[1:]))
+            if seat != game.seat or move not in game.legal:
+                raise IllegalMove(objection(game, seat, move))
+            if seat in game.forfeited and move is not game.legal[0]:
+                raise IllegalMove("a forfeited seat plays the first legal move (point 18)")
+            choices.append(game.legal.index(move))
+            game.play(move)
+        except ValueError as error:
+            raise BadRecord(f'"{str(entry)[:60]}": {error}', number) from None
+    if not game.over:
+        raise BadRecord(f"the moves stop before the game is over: seat {game.seat} is to move (point 13)")
+    return bytes(choices), tuple(forfeits)
