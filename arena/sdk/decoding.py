@@ -1,0 +1,74 @@
+"""Reads requests, leaving moves and events undecoded until they are looked up.
+
+`parse_request` uses a copy of bot.proto in which those fields are bytes, which is the same on the wire.
+A move is then found by its bytes, without a message object being made for it.
+"""
+
+import json
+from collections.abc import Callable, Iterable
+from types import SimpleNamespace
+from typing import Any
+
+from google.protobuf import descriptor_pb2, descriptor_pool, message_factory
+
+from arena.durak import Event, Kind, Move
+from arena.durak.cards import CARDS
+from arena.durak.memo import Memo
+from arena.v1 import bot_pb2
+
+Message = Any
+"""Has the fields of its namesake in bot.proto; a move or an event in it is a key for MOVES or `events_of`."""
+Key = bytes | tuple[str, tuple[int, ...], int, int]
+
+_KINDS: dict[int | str, Kind] = {int(kind): kind for kind in Kind}
+_KINDS |= {f"KIND_{kind.name}": kind for kind in Kind}
+
+
+def _shallow_parser() -> Callable[[bytes], Message]:
+    file = descriptor_pb2.FileDescriptorProto.FromString(bot_pb2.DESCRIPTOR.serialized_pb)
+    for message in file.message_type:
+        for field in message.field:
+            if field.type_name in (".arena.v1.Move", ".arena.v1.Event"):
+                field.type = field.TYPE_BYTES
+                field.ClearField("type_name")
+    pool = descriptor_pool.DescriptorPool()
+    pool.AddSerializedFile(file.SerializeToString())
+    return message_factory.GetMessageClass(pool.FindMessageTypeByName("arena.v1.Request")).FromString
+
+
+def _json_object(fields: dict[str, Any]) -> Message:
+    if "kind" in fields:
+        return fields["kind"], tuple(fields["cards"]), fields["target"], fields.get("seat", 0)
+    return SimpleNamespace(**fields)
+
+
+def _event(key: Key) -> Event | None:
+    if isinstance(key, bytes):
+        message = bot_pb2.Event.FromString(key)
+        kind, cards, target, seat = (
+            _KINDS.get(message.kind),
+            bytes(message.cards),
+            message.target,
+            message.seat,
+        )
+    else:
+        kind, cards, target, seat = _KINDS.get(key[0]), bytes(key[1]), key[2], key[3]
+    return None if kind is None else Event(kind, seat, cards, CARDS.get(target))
+
+
+def _move(key: Key) -> Move:
+    event = _event(key)  # A Move has the fields of an Event, less the seat.
+    if event is None or event.move is None:
+        raise ValueError("the referee offers a kind of move that this SDK does not know: upgrade durak-arena")
+    return event.move
+
+
+def events_of(keys: Iterable[Key]) -> tuple[Event, ...]:
+    """Without those of a kind that this SDK does not know."""
+    return tuple([event for key in keys if (event := _EVENTS[key]) is not None])
+
+
+parse_request = _shallow_parser()
+parse_json_request: Callable[[str], Message] = json.JSONDecoder(object_hook=_json_object).decode
+MOVES: dict[Key, Move] = Memo(_move)
+_EVENTS: dict[Key, Event | None] = Memo(_event)

@@ -1,0 +1,76 @@
+"""A bot's end of the gRPC stream, on this machine or from another."""
+
+import os
+import sys
+import threading
+import time
+from collections.abc import Callable
+from pathlib import Path
+from queue import SimpleQueue
+
+import grpc
+
+from arena.sdk.crash_report import report_crash
+from arena.sdk.decoding import parse_request
+from arena.sdk.player import Player
+from arena.v1.bot_pb2 import Hello, Reply
+
+_OPTIONS = [("grpc.enable_http_proxy", 0), ("grpc.enable_retries", 0), ("grpc.http2.bdp_probe", 0)]
+_DROPPED = (grpc.StatusCode.UNAVAILABLE, grpc.StatusCode.CANCELLED)
+
+
+def play(new_player: Callable[[], Player], open_games: int) -> None:
+    address = os.environ["ARENA_ADDRESS"]
+    hello = Hello(token=os.environ.get("ARENA_TOKEN", "").strip(), open_games=open_games)
+    last_complaint = ""
+    while True:
+        with _channel(address) as channel:
+            error = _play_stream(channel, hello, new_player())
+        if error is None:
+            return
+        complaint = f"The referee at {address}: {error.code().name}: {error.details()}"
+        if error.code() not in _DROPPED or os.environ.get("ARENA_RECONNECT") != "1":
+            sys.exit(complaint)
+        if complaint != last_complaint:
+            print(f"{complaint}\nTrying again every second.", file=sys.stderr)
+        last_complaint = complaint
+        time.sleep(1)
+
+
+def _channel(address: str) -> grpc.Channel:
+    authority = os.environ.get("ARENA_TLS_CA")
+    if not authority and os.environ.get("ARENA_TLS") != "1":
+        return grpc.insecure_channel(address, _OPTIONS)
+    try:
+        roots = Path(authority).read_bytes() if authority else None
+    except OSError as error:
+        sys.exit(f"ARENA_TLS_CA: cannot read {authority}: {error.strerror}")
+    return grpc.secure_channel(address, grpc.ssl_channel_credentials(roots), _OPTIONS)
+
+
+def _play_stream(channel: grpc.Channel, hello: Hello, player: Player) -> grpc.RpcError | None:
+    replies: SimpleQueue[bytes | None] = SimpleQueue()
+    replies.put(Reply(hello=hello).SerializeToString())
+
+    def send(choices: list[int]) -> None:
+        replies.put(Reply(choices=choices).SerializeToString())
+
+    method: grpc.StreamStreamMultiCallable[bytes, bytes] = channel.stream_stream("/arena.v1.Referee/Play")
+    call = method(iter(replies.get, None))
+    try:
+        for request in call:
+            player.answer(parse_request(request), send)
+    except Exception as error:
+        # The call is its own error. Any other RpcError is from a service that the bot itself uses.
+        if isinstance(error, grpc.RpcError) and error is call:
+            return error
+        report_crash(error, player)
+        # The choices made before the exception must arrive, or the fault is blamed on the wrong game.
+        ended = threading.Event()
+        replies.put(None)
+        if call.add_callback(ended.set):
+            ended.wait(0.2)
+        sys.exit(1)
+    finally:
+        replies.put(None)
+    return None

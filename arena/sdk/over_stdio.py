@@ -1,0 +1,27 @@
+"""A bot's end of the stdio transport."""
+
+import os
+import sys
+from collections.abc import Callable
+
+from arena.sdk.crash_report import report_crash
+from arena.sdk.decoding import parse_json_request
+from arena.sdk.player import Player
+
+# On import, before anything flushes: from here on, and in child processes, standard output is the log.
+_REPLIES = os.dup(1)
+os.dup2(2, 1)
+
+
+def play(new_player: Callable[[], Player], open_games: int) -> None:
+    def send(choices: list[int]) -> None:
+        os.write(_REPLIES, b'{"choices": %a}\n' % choices)
+
+    player = new_player()
+    os.write(_REPLIES, b'{"hello": {"open_games": %d}}\n' % open_games)
+    try:
+        for line in sys.stdin:
+            player.answer(parse_json_request(line), send)
+    except Exception as error:
+        report_crash(error, player)
+        sys.exit(1)

@@ -1,0 +1,146 @@
+"""Takes the requests of one stream to an author's function or class, whatever the transport."""
+
+import sys
+from collections.abc import Callable, Sequence
+from time import perf_counter
+
+from arena.durak import Event, Move
+from arena.sdk.decoding import Message, events_of
+from arena.sdk.turn import Ending, Start, Transcript, Turn
+
+
+class Bot:
+    """A bot with a memory. Each game gets an instance of its own; only `choose` must be written."""
+
+    def begin(self, start: Start) -> None:
+        """Before the game's first event."""
+
+    def observe(self, event: Event) -> None:
+        """Each event of the game, in order, before the turn or the ending that follows it."""
+
+    def choose(self, turn: Turn) -> Move:
+        raise NotImplementedError(f"{type(self).__name__} needs a method choose(self, turn)")
+
+    def end(self, ending: Ending) -> None:
+        """After the game's last event."""
+
+
+Strategy = Callable[[Turn], Move] | type[Bot]
+BatchStrategy = Callable[[list[Turn]], Sequence[Move]]
+Send = Callable[[list[int]], object]
+
+
+class Player:
+    """Asks a function for each move."""
+
+    def __init__(self, choose: Callable[[Turn], Move]) -> None:
+        self._choose = choose
+        self._transcripts: dict[int, Transcript] = {}
+        self.thinking_about: Sequence[Turn] = ()
+        """For the report of an exception."""
+
+    def answer(self, request: Message, send: Send) -> None:
+        """Sends choices as they pile up, because the clock gives one move's time to all that go together."""
+        for message in request.endings:
+            self.finish(message)
+        messages = request.turns[:]
+        if not messages:
+            return
+        patience = min(messages[0].move_ms / 50, 20) / 1000
+        send_by = perf_counter() + patience
+        transcripts, choose = self._transcripts, self._choose
+        choices: list[int] = []
+        turn = None
+        try:
+            for message in messages:
+                turn = Turn(message, transcripts.get(message.game) or self._open(message))
+                move = choose(turn)
+                try:
+                    choices.append(turn.legal.index(move))
+                except ValueError:
+                    choices.append(_index_of(move, turn))
+                if perf_counter() > send_by:
+                    send(choices)
+                    choices, send_by = [], perf_counter() + patience
+        except BaseException:
+            self.thinking_about = [turn] if turn else []
+            raise
+        finally:
+            if choices:
+                send(choices)
+
+    def finish(self, message: Message) -> None:
+        self._transcripts.pop(message.game, None)
+
+    def _open(self, message: Message) -> Transcript:
+        transcript = self._transcripts[message.game] = Transcript(message)
+        return transcript
+
+
+class ClassPlayer(Player):
+    """Keeps one instance of a Bot for each open game."""
+
+    def __init__(self, bot_class: type[Bot]) -> None:
+        super().__init__(self._ask_instance)
+        self._bot_class = bot_class
+        self._bots: dict[int, Bot] = {}
+
+    def finish(self, message: Message) -> None:
+        transcript, bot = self._transcripts.pop(message.game, None), self._bots.pop(message.game, None)
+        if transcript and bot is not None and message.places:
+            ending = Ending(transcript.start.seat, tuple(message.places), events_of(message.events))
+            for event in ending.events:
+                bot.observe(event)
+            bot.end(ending)
+
+    def _ask_instance(self, turn: Turn) -> Move:
+        bot = self._bots.get(turn.game)
+        if bot is None:
+            bot = self._bots[turn.game] = self._bot_class()
+            bot.begin(turn.start)
+        for event in turn.events:
+            bot.observe(event)
+        return bot.choose(turn)
+
+
+class BatchPlayer(Player):
+    """Asks for all the turns of a request at once."""
+
+    def __init__(self, choose_all: BatchStrategy) -> None:
+        super().__init__(lambda turn: choose_all([turn])[0])
+        self._choose_all = choose_all
+
+    def answer(self, request: Message, send: Send) -> None:
+        for message in request.endings:
+            self.finish(message)
+        turns = [Turn(each, self._transcripts.get(each.game) or self._open(each)) for each in request.turns]
+        if not turns:
+            return
+        self.thinking_about = turns
+        moves = list(self._choose_all(turns.copy()))
+        if len(moves) != len(turns):
+            raise ValueError(f"{len(moves)} moves came back for {len(turns)} turns: return one move a turn")
+        self.thinking_about = ()
+        send([_index_of(move, turn) for move, turn in zip(moves, turns, strict=True)])
+
+
+def player_for(strategy: Strategy) -> Player:
+    if isinstance(strategy, type):
+        if not issubclass(strategy, Bot):
+            raise TypeError(f"derive the class from arena.sdk.Bot: class {strategy.__name__}(Bot)")
+        return ClassPlayer(strategy)
+    if isinstance(strategy, Bot):
+        raise TypeError(
+            f"pass the class itself, as each game gets an instance: run({type(strategy).__name__})"
+        )
+    if not callable(strategy):
+        raise TypeError(f"a bot is a function from a turn to a move, or a Bot class, not {strategy!r}")
+    return Player(strategy)
+
+
+def _index_of(move: object, turn: Turn) -> int:
+    """For a wrong move, an index out of range: that forfeits one game and needs no restart."""
+    if isinstance(move, Move) and move in turn.legal:
+        return turn.legal.index(move)
+    print(f"The bot returned {move!r}. Return one of the moves in turn.legal.\n{turn}", file=sys.stderr)
+    return len(turn.legal)

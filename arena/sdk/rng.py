@@ -1,0 +1,51 @@
+"""The random numbers of one turn."""
+
+import random
+from typing import Any
+
+_MASK = 2**64 - 1
+
+
+class TurnRandom(random.Random):
+    """A `random.Random` that seeds itself on first use.
+
+    Seeding costs more than a whole quick decision, so a first `choice` is a hash of the key instead.
+    """
+
+    __slots__ = ("_chosen", "_key")
+    gauss_next: float | None = None
+
+    def __init__(self, key: int = 0) -> None:
+        self._key: int | None = key
+        self._chosen = False
+
+    def choice(self, seq: Any) -> Any:
+        if self._chosen or self._key is None or not len(seq):
+            return super().choice(seq)
+        self._chosen = True
+        mixed = self._key * 0x9E3779B97F4A7C15 & _MASK
+        mixed = (mixed ^ mixed >> 32) * 0xD6E8FEB86659FD93 & _MASK
+        return seq[mixed * len(seq) >> 64]
+
+    def random(self) -> float:
+        if self._key is not None:
+            self.seed(self._key)
+        return super().random()
+
+    def getrandbits(self, k: int) -> int:
+        if self._key is not None:
+            self.seed(self._key)
+        return super().getrandbits(k)
+
+    def seed(self, a: Any = None, version: int = 2) -> None:
+        self._key = None
+        super().seed(a, version)
+
+    def getstate(self) -> tuple[Any, ...]:
+        if self._key is not None:
+            self.seed(self._key)
+        return super().getstate()
+
+    def setstate(self, state: tuple[Any, ...]) -> None:
+        self._key = None
+        super().setstate(state)

@@ -1,0 +1,38 @@
+"""The main function of a bot process."""
+
+import io
+import os
+import sys
+from collections.abc import Callable
+
+from arena.sdk.player import BatchPlayer, BatchStrategy, Player, Strategy, player_for
+
+OPEN_GAMES = 512
+
+
+def run(strategy: Strategy, *, open_games: int = OPEN_GAMES) -> None:
+    """Plays until the referee ends the stream.
+
+    `strategy` is a function from a Turn to a Move, or a class derived from Bot. Turns of up to `open_games`
+    games arrive interleaved, so keep what belongs to one game in a Bot instance, not in globals.
+    """
+    player_for(strategy)
+    _serve(lambda: player_for(strategy), open_games)
+
+
+def run_batch(choose_all: BatchStrategy, *, open_games: int = OPEN_GAMES) -> None:
+    """Like `run`, for a function from all waiting turns to a move for each. It has one move's time."""
+    _serve(lambda: BatchPlayer(choose_all), open_games)
+
+
+def _serve(new_player: Callable[[], Player], open_games: int) -> None:
+    if os.environ.get("ARENA_TRANSPORT") == "stdio":
+        from arena.sdk.over_stdio import play
+    elif os.environ.get("ARENA_ADDRESS"):
+        from arena.sdk.over_grpc import play
+    else:
+        sys.exit(f"The arena starts this bot and tells it where to connect. Try: arena check {sys.argv[0]}")
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # Prints must reach the log before a timeout kills the process.
+        sys.stdout.reconfigure(line_buffering=True, errors="backslashreplace")
+    play(new_player, open_games)

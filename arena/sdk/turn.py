@@ -1,0 +1,193 @@
+"""What a bot is told: the start of a game, its turns and its ending."""
+
+import random
+from typing import NamedTuple
+
+from arena.durak import Card, Event, Move, Rules, Suit, show_cards
+from arena.durak.cards import CARDS, as_cards
+from arena.sdk.decoding import MOVES, Key, Message, events_of
+from arena.sdk.rng import TurnRandom
+
+
+class Start(NamedTuple):
+    rules: Rules
+    seat: int
+    hand: tuple[Card, ...]
+    """As dealt."""
+    trump_card: Card
+    seed: int
+    scored_by_places: bool
+    """False: all that counts is not to be last."""
+    lead_by_lowest_trump: bool
+    """The first leader was chosen for holding the lowest trump."""
+
+
+class Ending(NamedTuple):
+    seat: int
+    places: tuple[int, ...]
+    """By seat; 1 is best."""
+    events: tuple[Event, ...]
+    """Since this seat's last turn."""
+
+    @property
+    def place(self) -> int:
+        return self.places[self.seat]
+
+    @property
+    def lost(self) -> bool:
+        """This seat is the fool."""
+        return self.place == max(self.places) and self.places.count(self.place) == 1
+
+
+class Transcript:
+    """All that one seat has been told of one game. Make it from that game's first turn."""
+
+    __slots__ = ("events", "start")
+
+    def __init__(self, first: Message) -> None:
+        start, rules = first.start, first.start.rules
+        self.start = Start(
+            Rules(rules.deck, rules.players, rules.transfer),
+            first.seat,
+            as_cards(start.hand),
+            CARDS[first.trump_card],
+            start.seed,
+            start.scored_by_places,
+            start.lead_by_lowest_trump,
+        )
+        self.events: list[Key] = []
+
+
+class Turn:
+    """One decision, with everything that the seat may know. It stays valid after the move is made.
+
+    Fields other than `legal` are decoded each time they are read: keep one in a variable for a loop.
+    """
+
+    __slots__ = ("_known", "_message", "_rng", "_transcript", "legal")
+
+    def __init__(self, message: Message, transcript: Transcript) -> None:
+        self.legal: tuple[Move, ...] = tuple(map(MOVES.__getitem__, message.legal[:]))
+        """The moves to choose from."""
+        self._message = message
+        self._transcript = transcript
+        transcript.events += message.events[:]
+        self._known = len(transcript.events)
+        self._rng: random.Random | None = None
+
+    @property
+    def rng(self) -> random.Random:
+        """Repeats with the tournament's seed, also after a restart."""
+        if self._rng is None:
+            self._rng = TurnRandom(self._known << 31 | self._transcript.start.seed)
+        return self._rng
+
+    @property
+    def game(self) -> int:
+        """Tells this process's open games apart."""
+        return int(self._message.game)
+
+    @property
+    def start(self) -> Start:
+        return self._transcript.start
+
+    @property
+    def rules(self) -> Rules:
+        return self._transcript.start.rules
+
+    @property
+    def seat(self) -> int:
+        return self._transcript.start.seat
+
+    @property
+    def trump_card(self) -> Card:
+        """The card that was turned up, also after it has been drawn."""
+        return self._transcript.start.trump_card
+
+    @property
+    def trump(self) -> Suit:
+        return self._transcript.start.trump_card.suit
+
+    @property
+    def events(self) -> tuple[Event, ...]:
+        """What happened since this seat's previous turn, beginning with its own move."""
+        return events_of(self._message.events)
+
+    @property
+    def history(self) -> tuple[Event, ...]:
+        """All the game's events up to this turn."""
+        return events_of(self._transcript.events[: self._known])
+
+    @property
+    def hand(self) -> tuple[Card, ...]:
+        return as_cards(self._message.hand)
+
+    @property
+    def attacks(self) -> tuple[Card, ...]:
+        """The attacking cards on the table, in the order played."""
+        return as_cards(self._message.attacks)
+
+    @property
+    def covers(self) -> tuple[Card | None, ...]:
+        """For each of `attacks`, the card that covers it."""
+        return tuple(map(CARDS.get, self._message.covers))
+
+    @property
+    def discarded(self) -> tuple[Card, ...]:
+        return as_cards(self._message.discarded)
+
+    @property
+    def stock_size(self) -> int:
+        """Cards left to draw, the turned-up one included."""
+        return int(self._message.stock_size)
+
+    @property
+    def hand_sizes(self) -> tuple[int, ...]:
+        return tuple(self._message.hand_sizes)
+
+    @property
+    def leader(self) -> int:
+        """The seat that opened this bout."""
+        return int(self._message.leader)
+
+    @property
+    def attacker(self) -> int:
+        """The seat that led or last transferred."""
+        return int(self._message.attacker)
+
+    @property
+    def defender(self) -> int:
+        return int(self._message.defender)
+
+    @property
+    def taking(self) -> bool:
+        """The defender has given up; cards may still be thrown in."""
+        return bool(self._message.taking)
+
+    @property
+    def limit(self) -> int:
+        """The most attacking cards that this bout may hold."""
+        return int(self._message.limit)
+
+    @property
+    def move_ms(self) -> int:
+        """The time for this move; 2**31 - 1 when the clock is off."""
+        return int(self._message.move_ms)
+
+    @property
+    def overtime_ms(self) -> int:
+        """What is left of this game's reserve for moves that take longer."""
+        return int(self._message.overtime_ms)
+
+    def __repr__(self) -> str:
+        pairs = [f"{attack}/{cover or '--'}" for attack, cover in zip(self.attacks, self.covers, strict=True)]
+        roles = f"seat {self.attacker} attacks seat {self.defender}{', who takes' if self.taking else ''}"
+        return "\n".join(
+            [
+                f"seat {self.seat} to move ({self.rules})",
+                f"  hand   {show_cards(self.hand)}",
+                f"  table  {' '.join(pairs) or 'empty'} ({roles}; limit {self.limit})",
+                f"  trump  {self.trump_card}, stock {self.stock_size}, hand sizes {list(self.hand_sizes)}",
+                f"  legal  {', '.join(map(str, self.legal))}",
+            ]
+        )
