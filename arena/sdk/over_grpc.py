@@ -62,7 +62,7 @@ def _play_stream(channel: grpc.Channel, hello: Hello, player: Player) -> grpc.Rp
             player.answer(parse_request(request), send)
     except Exception as error:
         # The call is its own error. Any other RpcError is from a service that the bot itself uses.
-        if isinstance(error, grpc.RpcError) and error is call:
+        if isinstance(error, grpc.RpcError) and id(error) == id(call):
             return error
         report_crash(error, player)
         # The choices made before the exception must arrive, or the fault is blamed on the wrong game.

@@ -1,0 +1,97 @@
+"""How a bot behaved: its faults and its move times. The referee notes them, and the results keep them."""
+
+import math
+import signal
+from collections import Counter
+from dataclasses import dataclass, field
+from typing import Literal
+
+from arena.text import show_seconds
+
+Reason = Literal["timeout", "crash", "illegal"]
+
+
+@dataclass(frozen=True)
+class Fault:
+    """The evidence with which an organiser answers an appeal."""
+
+    bot: str
+    reason: Reason
+    detail: str
+    """What the bot did, to follow its name: "ran out of time"."""
+    game: int | None = None
+    """The game that it cost, if any."""
+    move: int | None = None
+    """How many entries of that game's record come before the forfeit."""
+    used: float | None = None
+    allowed: float | None = None
+    """Seconds, as is `used`. Both are None if it owed no turn."""
+    exit_status: int | None = None
+    """Negative for a signal; None if the process went on, or if the referee ended it."""
+    limit: str | None = None
+    """The config key of the limit that was the cause."""
+    output: str = ""
+    """The end of what it printed."""
+    restarted: bool = True
+
+    def facts(self) -> list[tuple[str, str]]:
+        """Labelled lines for a person, all but the output."""
+        facts = [("Cause", f"{self.reason}: it {self.detail}")]
+        if self.used is not None:
+            allowed = f"{show_seconds(self.allowed)} allowed" if self.allowed else "the clock was off"
+            facts.append(("Time", f"{show_seconds(self.used)} used, {allowed}"))
+        if self.exit_status is not None:
+            facts.append(("Process", show_exit(self.exit_status)))
+        else:
+            facts.append(("Process", "stopped by the referee" if self.restarted else "kept running"))
+        return [*facts, ("Limit", f"{self.limit} was the cause" if self.limit else "none was the cause")]
+
+
+def show_exit(status: int) -> str:
+    if status >= 0:
+        return f"exit status {status}"
+    names = {int(each): each.name for each in signal.Signals}
+    return f"killed by signal {names.get(-status, -status)}"
+
+
+_BUCKETS_PER_DOUBLING = 8
+
+
+@dataclass
+class MoveTimes:
+    """Seconds a move. Moves answered together share their time evenly, but `most` is what the clock saw."""
+
+    moves: int = 0
+    total: float = 0.0
+    most: float = 0.0
+    buckets: Counter[int] = field(default_factory=Counter)
+
+    def add(self, seconds: float, moves: int) -> None:
+        self.moves += moves
+        self.total += seconds
+        if seconds > self.most:
+            self.most = seconds
+        self.buckets[math.ceil(math.log2(seconds / moves + 1e-9) * _BUCKETS_PER_DOUBLING)] += moves
+
+    def merge(self, other: "MoveTimes") -> None:
+        self.moves += other.moves
+        self.total += other.total
+        self.most = max(self.most, other.most)
+        self.buckets.update(other.buckets)
+
+    @property
+    def mean(self) -> float:
+        return self.total / self.moves if self.moves else 0.0
+
+    def histogram(self) -> list[tuple[float, int]]:
+        """Each bucket's upper edge in seconds, and its moves."""
+        return [(2 ** (bucket / _BUCKETS_PER_DOUBLING), n) for bucket, n in sorted(self.buckets.items())]
+
+    def percentile(self, percent: float) -> float:
+        """Up to 9% too high, which is the width of a bucket."""
+        below = 0
+        for edge, moves in self.histogram():
+            below += moves
+            if below >= self.moves * percent / 100:
+                return min(edge, self.most)
+        return 0.0

@@ -1,0 +1,7 @@
+"""Stored games: the results folder with its SQLite database, and files of game records."""
+
+from arena.results.reader import Block, Outcome, Results, StoredBot, Table
+from arena.results.schema import DATABASE
+from arena.results.store import Store
+
+__all__ = ["DATABASE", "Block", "Outcome", "Results", "Store", "StoredBot", "Table"]

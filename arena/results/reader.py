@@ -1,0 +1,263 @@
+"""Reads a results folder, also while a run is writing to it."""
+
+import hashlib
+import json
+import re
+import sqlite3
+import time
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, Literal, NamedTuple, Self
+
+from arena.conduct import Fault, MoveTimes
+from arena.durak import GameRecord, Rules
+from arena.durak.memo import Memo
+from arena.errors import UsageError
+from arena.results.schema import DATABASE, MIGRATIONS, explained, migrate, version_of
+
+HEARTBEAT_SECONDS = 2.0
+
+Status = Literal["ok", "broken", "withdrawn", "absent", "removed"]
+
+
+class StoredBot(NamedTuple):
+    name: str
+    version: str
+    manifest: dict[str, Any]
+    """Private: it names the bot's files."""
+    status: Status
+    reason: str
+    """Why the status is not "ok". Its first line is fit for the public; the rest holds paths and output."""
+    times: MoveTimes
+
+
+class Table(NamedTuple):
+    id: int
+    bots: tuple[str, ...]
+    """Sorted."""
+    rotations: int
+    """How many games share a deal."""
+
+
+class Block(NamedTuple):
+    """The ids of a run of one table's deals, which the table itself numbers from `start` to `stop`."""
+
+    first_id: int
+    first_deal: int
+    start: int
+    stop: int
+
+
+class Outcome(NamedTuple):
+    """A game without its cards."""
+
+    arrival: int
+    id: int
+    deal: int
+    table_id: int
+    places: str
+    """A digit for each of the table's bots."""
+    forfeits: str | None
+
+
+_GAME = "SELECT id, deal, table_id, seating, places, forfeits, leader, deck, choices FROM games"
+_FAULT = "bot, reason, detail, game, move, used, allowed, exit_status, limit_key, output, restarted"
+DIGITS: dict[str, tuple[int, ...]] = Memo(lambda digits: tuple(map(int, digits)))
+
+
+class Results:
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self.path = folder / DATABASE
+        with explained(self.path):
+            self.db = self._connect()
+
+    def _connect(self) -> sqlite3.Connection:
+        if not self.path.is_file():
+            problem = "holds no results" if self.folder.is_dir() else "is not a results folder"
+            raise UsageError(
+                f"{self.folder} {problem}. `arena run` prints the name of the folder that it fills."
+            )
+        uri = self.path.absolute().as_uri()
+        try:
+            db = sqlite3.connect(f"{uri}?mode=ro", uri=True, timeout=10, check_same_thread=False)
+            version = version_of(db, self.path)
+        except sqlite3.OperationalError as error:
+            # WAL mode needs a file beside the database, which a read-only folder cannot give.
+            if not error.sqlite_errorname.startswith(("SQLITE_CANTOPEN", "SQLITE_READONLY")):
+                raise
+            db = sqlite3.connect(f"{uri}?immutable=1", uri=True, check_same_thread=False)
+            version = version_of(db, self.path)
+        if version < len(MIGRATIONS):
+            # Only a run may change the file, so an older format is migrated in a temporary copy.
+            old, db = db, sqlite3.connect("", check_same_thread=False)
+            old.backup(db)
+            old.close()
+            migrate(db, self.path)
+        if db.execute("SELECT 1 FROM meta WHERE key = 'settings'").fetchone() is None:
+            db.close()
+            raise UsageError(f"{self.folder} holds no results yet. Start or resume its run with `arena run`.")
+        return db
+
+    def close(self) -> None:
+        self.db.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    @contextmanager
+    def snapshot(self) -> Iterator[None]:
+        """Reads inside see one state of the database."""
+        with explained(self.path):
+            self.db.execute("SAVEPOINT snapshot")
+            try:
+                yield
+            finally:
+                self.db.execute("RELEASE snapshot")
+
+    def meta(self, key: str, default: Any = None) -> Any:
+        row = self.db.execute("SELECT value FROM meta WHERE key = ?", (key,)).fetchone()
+        return default if row is None else json.loads(row[0])
+
+    @property
+    def name(self) -> str:
+        return str(self.meta("name"))
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        """What all games here have in common, by dotted config key: `rules.deck`, `clock.move`, `deals`."""
+        return dict(self.meta("settings", {}))
+
+    @property
+    def rules(self) -> Rules:
+        settings = self.settings
+        return Rules(*[settings[f"rules.{key}"] for key in Rules._fields])
+
+    @property
+    def scoring(self) -> Literal["fool", "places"]:
+        return "places" if self.settings["scoring"] == "places" else "fool"
+
+    @property
+    def anchor(self) -> tuple[str, float] | None:
+        anchor = self.meta("anchor")
+        return (anchor[0], anchor[1]) if anchor else None
+
+    @property
+    def planned(self) -> int:
+        """How many games the folder will hold when the latest run is complete."""
+        return int(self.meta("planned", 0))
+
+    @property
+    def running(self) -> bool:
+        return bool(time.time() - self.meta("heartbeat", 0) < 5 * HEARTBEAT_SECONDS)
+
+    @property
+    def epoch(self) -> str:
+        """Changes whenever games are deleted. Until then, games only arrive."""
+        return str(self.meta("epoch"))
+
+    def bots(self) -> dict[str, StoredBot]:
+        rows = self.db.execute(
+            "SELECT name, version, manifest, status, reason, times FROM bots ORDER BY rowid"
+        )
+        return {
+            name: StoredBot(name, version, json.loads(manifest), status, reason, move_times(times))
+            for name, version, manifest, status, reason, times in rows
+        }
+
+    def log_path(self, bot: str) -> Path:
+        """Any name that is not plain lower case gets a hash, as some disks ignore letter case."""
+        stem = re.sub(r"[^\w-]+", "_", bot)[:48].lstrip("-")
+        if stem != bot or not bot.islower():
+            stem += "." + hashlib.sha256(bot.encode()).hexdigest()[:6]
+        return self.folder / "logs" / f"{stem}.log"
+
+    def tables(self) -> dict[int, Table]:
+        rows = self.db.execute("SELECT id, bots, rotations FROM tables")
+        return {number: Table(number, tuple(json.loads(bots)), rotations) for number, bots, rotations in rows}
+
+    def count(self) -> int:
+        return int(self.db.execute("SELECT count(*) FROM games").fetchone()[0])
+
+    def ids(self, first: int, stop: int) -> Iterator[range]:
+        """The stored ids in that span, as runs."""
+        span = "FROM games WHERE id >= ? AND id < ?"
+        stored = self.db.execute(f"SELECT count(*) {span}", (first, stop)).fetchone()[0]
+        if stored == stop - first:
+            yield range(first, stop)
+        elif stored:
+            for (number,) in self.db.execute(f"SELECT id {span} ORDER BY id", (first, stop)):
+                yield range(number, number + 1)
+
+    def game(self, number: int) -> GameRecord | None:
+        if not 0 <= number < 2**63:
+            return None
+        return next(self._records("WHERE id = ?", number), None)
+
+    def games(self) -> Iterator[GameRecord]:
+        """All of them, by id."""
+        return self._records("ORDER BY id")
+
+    def same_deal(self, record: GameRecord) -> list[GameRecord]:
+        """The stored games of its deal, itself among them."""
+        near = (record.id - record.rules.players, record.id + record.rules.players)
+        return list(self._records("WHERE id > ? AND id < ? AND deal = ? ORDER BY id", *near, record.deal))
+
+    def outcomes(self, after: int = 0) -> Iterator[Outcome]:
+        """In the order of arrival, from the one after that."""
+        query = f"SELECT {', '.join(Outcome._fields)} FROM games WHERE arrival > ? ORDER BY arrival"
+        return map(Outcome._make, self.db.execute(query, (after,)))
+
+    def deal_outcomes(self) -> Iterator[tuple[tuple[str, ...], list[tuple[int, ...]], int]]:
+        """A table's bots, their places in each game of a deal, and how many deals went that way."""
+        tables = self.tables()
+        for table, places, times in self.db.execute(
+            "SELECT table_id, outcome, count(*) FROM "
+            "(SELECT table_id, group_concat(places) AS outcome FROM games GROUP BY deal) GROUP BY 1, 2"
+        ):
+            yield tables[table].bots, [DIGITS[game] for game in places.split(",")], times
+
+    def faults(self, *, bot: str | None = None, game: int | None = None, limit: int = -1) -> list[Fault]:
+        """Those that cost a game come first."""
+        wanted = {key: value for key, value in (("bot", bot), ("game", game)) if value is not None}
+        where = " AND ".join([f"{key} = ?" for key in wanted]) or "1"
+        query = f"SELECT {_FAULT} FROM faults WHERE {where} ORDER BY game IS NULL, id LIMIT ?"
+        return [_fault(*row) for row in self.db.execute(query, (*wanted.values(), limit))]
+
+    def fault_counts(self) -> Iterator[tuple[str, str, int, int]]:
+        """Bot, reason, forfeits, and faults that cost nothing."""
+        return self.db.execute(
+            "SELECT bot, reason, count(game), count(*) - count(game) FROM faults GROUP BY 1, 2"
+        )
+
+    def _records(self, clause: str, *values: int) -> Iterator[GameRecord]:
+        rules = self.rules
+        bots_at: dict[int, list[str]] = Memo(
+            lambda table: json.loads(
+                self.db.execute("SELECT bots FROM tables WHERE id = ?", (table,)).fetchone()[0]
+            )
+        )
+        with explained(self.path):
+            for row in self.db.execute(f"{_GAME} {clause}", values):
+                number, deal, table, seating, places, forfeits, leader, deck, choices = row
+                bots = tuple([bots_at[table][index] for index in DIGITS[seating]])
+                by_seat = tuple([DIGITS[places][index] for index in DIGITS[seating]])
+                forfeited = tuple(map(tuple, json.loads(forfeits))) if forfeits else ()
+                yield GameRecord(number, deal, rules, bots, deck, leader, choices, by_seat, forfeited)
+
+
+def _fault(*row: Any) -> Fault:
+    values: list[Any] = [*row[:-1], bool(row[-1])]
+    return Fault(*values)
+
+
+def move_times(stored: str | None) -> MoveTimes:
+    if stored is None:
+        return MoveTimes()
+    moves, total, most, buckets = json.loads(stored)
+    return MoveTimes(moves, total, most, Counter(dict(buckets)))

@@ -1,0 +1,55 @@
+"""Files of game records: one JSON object a line."""
+
+import io
+import json
+import sys
+from collections.abc import Iterator
+from functools import partial
+from pathlib import Path
+from typing import Any, cast
+
+from arena.durak import BadRecord
+from arena.errors import UsageError
+from arena.results.reader import Results
+from arena.text import as_text, not_unicode, open_text, show_size
+
+MAX_LINE = 1 << 20
+
+
+def export_lines(results: Results) -> Iterator[str]:
+    about = {"tournament": results.name, "scoring": results.scoring}
+    for record in results.games():
+        yield json.dumps(record.to_json() | about, ensure_ascii=False) + "\n"
+
+
+def read_lines(path: Path) -> Iterator[tuple[int, str]]:
+    """The lines that are not blank, with their numbers. `-` is standard input."""
+    with as_text(cast(io.BufferedReader, sys.stdin.buffer)) if str(path) == "-" else open_text(path) as file:
+        try:
+            for number, line in enumerate(iter(partial(file.readline, MAX_LINE + 1), ""), 1):
+                if len(line) > MAX_LINE:
+                    limit = show_size(MAX_LINE)
+                    raise UsageError(
+                        f"{path}, line {number}: longer than {limit}. Put one game record on each line."
+                    )
+                # Files that were joined keep their byte-order marks.
+                if line := line.lstrip("\ufeff").strip().rstrip("\x1a"):
+                    yield number, line
+        except UnicodeError as error:
+            raise not_unicode(path, error) from None
+
+
+def parse_line(line: str) -> dict[str, Any]:
+    try:
+        data = json.loads(line)
+    except json.JSONDecodeError as error:
+        curly = error.doc[error.pos : error.pos + 1] in tuple("“”„‘’«»")
+        problem = 'curly quotes; use straight ones (")' if curly else error.msg.removesuffix(" at").lower()
+        raise BadRecord(
+            f"not JSON at column {error.colno}: {problem}. A record is one object on one line"
+        ) from None
+    except (ValueError, RecursionError):
+        raise BadRecord("not a game record: it is nested too deeply or has a huge number") from None
+    if not isinstance(data, dict):
+        raise BadRecord("not a JSON object. A record is one object on one line, with no list round them")
+    return data

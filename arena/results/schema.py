@@ -1,0 +1,110 @@
+"""The database's layout. Its version is SQLite's `user_version`: the number of migrations applied.
+
+To change the layout, append a migration; never edit one that has been released.
+"""
+
+import sqlite3
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from arena.errors import ArenaError, UsageError
+
+DATABASE = "results.db"
+APPLICATION_ID = int.from_bytes(b"Durk")
+
+MIGRATIONS = [
+    """
+    CREATE TABLE meta (key TEXT PRIMARY KEY, value TEXT NOT NULL);  -- values are JSON
+    CREATE TABLE runs (id INTEGER PRIMARY KEY, started TEXT NOT NULL, arena TEXT NOT NULL, config TEXT NOT NULL);
+    CREATE TABLE bots (
+        name TEXT PRIMARY KEY,
+        version TEXT NOT NULL,
+        manifest TEXT NOT NULL,  -- JSON: what the version is a hash of
+        status TEXT NOT NULL,
+        reason TEXT NOT NULL,
+        times TEXT               -- JSON
+    );
+    CREATE TABLE tables (
+        id INTEGER PRIMARY KEY,
+        bots TEXT NOT NULL,          -- JSON: names, sorted
+        rotations INTEGER NOT NULL,  -- games a deal
+        UNIQUE (bots, rotations)
+    );
+    -- Ids are given out before play, so they do not depend on the order in which games end.
+    CREATE TABLE blocks (
+        first_id INTEGER PRIMARY KEY,
+        first_deal INTEGER NOT NULL,
+        table_id INTEGER NOT NULL REFERENCES tables,
+        start INTEGER NOT NULL,  -- the table's own count of deals, from 0
+        stop INTEGER NOT NULL
+    );
+    CREATE TABLE games (
+        arrival INTEGER PRIMARY KEY,
+        id INTEGER NOT NULL UNIQUE,
+        deal INTEGER NOT NULL,
+        table_id INTEGER NOT NULL REFERENCES tables,
+        seating TEXT NOT NULL,  -- a digit a seat: an index into the table's bots
+        places TEXT NOT NULL,   -- a digit for each of the table's bots
+        forfeits TEXT,          -- JSON: [[seat, reason], ...]
+        leader INTEGER NOT NULL,
+        deck BLOB NOT NULL,     -- a byte a card
+        choices BLOB NOT NULL   -- a byte a move: its index among the legal ones; 255 is a forfeit
+    );
+    CREATE TABLE faults (
+        id INTEGER PRIMARY KEY,
+        bot TEXT NOT NULL,
+        reason TEXT NOT NULL,
+        detail TEXT NOT NULL,
+        game INTEGER,
+        move INTEGER,
+        used REAL,
+        allowed REAL,
+        exit_status INTEGER,
+        limit_key TEXT,
+        output TEXT NOT NULL,
+        restarted INTEGER NOT NULL
+    );
+    CREATE INDEX faults_by_game ON faults (game);
+    CREATE INDEX faults_by_bot ON faults (bot, reason, game);
+    """,
+]
+
+
+def version_of(db: sqlite3.Connection, path: Path) -> int:
+    """0 for an empty database. Refuses one that is not ours, or is from a newer arena."""
+    version: int = db.execute("PRAGMA user_version").fetchone()[0]
+    ours = db.execute("PRAGMA application_id").fetchone()[0] == APPLICATION_ID
+    if not ours and db.execute("SELECT 1 FROM sqlite_master").fetchone():
+        raise UsageError(f"{path} is a database of some other program. Choose another folder.")
+    if version > len(MIGRATIONS):
+        raise UsageError(
+            f"{path} is from a newer version of the arena: its format is {version}, and this one reads "
+            f"up to {len(MIGRATIONS)}. Upgrade durak-arena to open it."
+        )
+    return version
+
+
+def migrate(db: sqlite3.Connection, path: Path) -> None:
+    for version in range(version_of(db, path), len(MIGRATIONS)):
+        stamp = f"PRAGMA user_version = {version + 1}; PRAGMA application_id = {APPLICATION_ID};"
+        db.executescript(f"BEGIN; {MIGRATIONS[version]} {stamp} COMMIT;")
+
+
+@contextmanager
+def explained(path: Path) -> Iterator[None]:
+    """Turns what the disk or SQLite refuses into a message."""
+    try:
+        yield
+    except (sqlite3.IntegrityError, sqlite3.ProgrammingError):
+        raise
+    except (OSError, sqlite3.DatabaseError) as error:
+        if getattr(error, "sqlite_errorname", "").startswith(("SQLITE_NOTADB", "SQLITE_CORRUPT")):
+            raise UsageError(
+                f"{path} is damaged or is no database ({error}). Restore it from a copy."
+            ) from None
+        cause = error.strerror if isinstance(error, OSError) else error
+        raise ArenaError(
+            f"Cannot use {path}: {cause}. The games stored so far are intact. Make sure that the disk has "
+            "room and that you may write to the folder, then run the same command again."
+        ) from None

@@ -1,0 +1,220 @@
+"""The one writer of a results folder."""
+
+import dataclasses
+import fcntl
+import json
+import os
+import secrets
+import sqlite3
+import time
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any
+
+import arena
+from arena.conduct import Fault, MoveTimes
+from arena.durak import GameRecord
+from arena.durak.memo import Memo
+from arena.errors import ArenaError, UsageError
+from arena.results.reader import HEARTBEAT_SECONDS, Block, Results, Status, Table, move_times
+from arena.results.schema import explained, migrate
+
+_LOG_IS_FULL = b"\n[The log ends here, at limits.log. Each fault keeps its own last output.]\n"
+
+
+class Store(Results):
+    """Opening it makes the folder if need be, and holds it against any other run until it is closed."""
+
+    def __init__(self, folder: Path) -> None:
+        if folder.exists() and not folder.is_dir():
+            raise UsageError(f"{folder} is a file. Name a folder for the results with --out.")
+        with explained(folder):
+            folder.mkdir(parents=True, exist_ok=True)
+            self._lock = os.open(folder, os.O_RDONLY)
+        self._last_beat = 0.0
+        try:
+            fcntl.flock(self._lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            super().__init__(folder)
+        except BaseException as error:
+            os.close(self._lock)
+            if isinstance(error, BlockingIOError):
+                message = f"Another run is using {folder}. Wait for it, or choose another folder with --out."
+                raise ArenaError(message) from None
+            raise
+
+    def _connect(self) -> sqlite3.Connection:
+        db = sqlite3.connect(self.path, timeout=30, isolation_level=None, check_same_thread=False)
+        migrate(db, self.path)
+        db.execute("PRAGMA journal_mode = WAL")
+        db.execute("PRAGMA synchronous = NORMAL")
+        return db
+
+    def close(self) -> None:
+        # Out of WAL mode the results are one file, which can be copied or made read-only.
+        # That fails while a reader has it open or the disk is full, and nothing depends on it.
+        with suppress(sqlite3.Error):
+            self.db.execute("PRAGMA busy_timeout = 100")
+            self.db.execute("DELETE FROM meta WHERE key = 'heartbeat'")
+            self.db.execute("PRAGMA journal_mode = DELETE")
+        super().close()
+        os.close(self._lock)
+
+    @contextmanager
+    def transaction(self) -> Iterator[None]:
+        """All or nothing. One inside another joins the outer."""
+        if self.db.in_transaction:
+            yield
+            return
+        with explained(self.path), self.db:
+            self.db.execute("BEGIN IMMEDIATE")
+            yield
+
+    def set_meta(self, **values: Any) -> None:
+        with self.transaction():
+            rows = [(key, json.dumps(value)) for key, value in values.items()]
+            self.db.executemany("INSERT OR REPLACE INTO meta VALUES (?, ?)", rows)
+
+    def begin_run(self, name: str, seed: str, settings: Mapping[str, Any], config: Mapping[str, Any]) -> None:
+        with self.transaction():
+            self.set_meta(name=name, seed=seed, settings=settings, heartbeat=time.time())
+            if self.meta("epoch") is None:
+                self.set_meta(epoch=secrets.token_hex(8), secret=secrets.token_hex(32))
+            run = (datetime.now(UTC).isoformat(timespec="seconds"), arena.__version__, json.dumps(config))
+            self.db.execute("INSERT INTO runs (started, arena, config) VALUES (?, ?, ?)", run)
+
+    def beat(self) -> None:
+        """Tells readers that a run is alive. Call it as often as you like."""
+        if abs(time.time() - self._last_beat) > HEARTBEAT_SECONDS:
+            self._last_beat = time.time()
+            self.set_meta(heartbeat=self._last_beat)
+
+    def enter(self, name: str, version: str, manifest: Mapping[str, Any]) -> None:
+        with self.transaction():
+            self.db.execute(
+                "INSERT INTO bots VALUES (?, ?, ?, 'ok', '', NULL) ON CONFLICT DO UPDATE SET "
+                "version = excluded.version, manifest = excluded.manifest, status = 'ok', reason = ''",
+                (name, version, json.dumps(manifest)),
+            )
+
+    def set_status(self, name: str, status: Status, reason: str) -> None:
+        with self.transaction():
+            self.db.execute(
+                "INSERT INTO bots VALUES (?, '', '{}', ?, ?, NULL) "
+                "ON CONFLICT DO UPDATE SET status = excluded.status, reason = excluded.reason",
+                (name, status, reason),
+            )
+
+    def remove(self, name: str) -> None:
+        """For a bot that has no games."""
+        with self.transaction():
+            self.db.execute("DELETE FROM bots WHERE name = ?", (name,))
+
+    def bots_with_games(self) -> set[str]:
+        tables = self.tables()
+        played = self.db.execute("SELECT DISTINCT table_id FROM games")
+        return {bot for (table,) in played for bot in tables[table].bots}
+
+    def reserve(self, wanted: Iterable[tuple[tuple[str, ...], int, int]]) -> list[tuple[Table, list[Block]]]:
+        """For each table's bots, rotations and number of deals: makes sure that those deals have ids."""
+        with self.transaction():
+            tables = self.tables()
+            by_bots = {(table.bots, table.rotations): table for table in tables.values()}
+            blocks: dict[int, list[Block]] = {}
+            next_id = next_deal = 0
+            for number, *fields in self.db.execute(
+                "SELECT table_id, first_id, first_deal, start, stop FROM blocks ORDER BY first_id"
+            ):
+                block = Block(*fields)
+                blocks.setdefault(number, []).append(block)
+                next_id = block.first_id + (block.stop - block.start) * tables[number].rotations
+                next_deal = block.first_deal + block.stop - block.start
+            reserved = []
+            for bots, rotations, deals in wanted:
+                table = by_bots.get((bots, rotations))
+                if table is None:
+                    row = self.db.execute(
+                        "INSERT INTO tables VALUES (NULL, ?, ?)", (json.dumps(bots), rotations)
+                    )
+                    table = Table(row.lastrowid or 0, bots, rotations)
+                own = blocks.setdefault(table.id, [])
+                start = own[-1].stop if own else 0
+                if deals > start:
+                    own.append(Block(next_id, next_deal, start, deals))
+                    self.db.execute(
+                        "INSERT INTO blocks VALUES (?, ?, ?, ?, ?)",
+                        (next_id, next_deal, table.id, start, deals),
+                    )
+                    next_id += (deals - start) * rotations
+                    next_deal += deals - start
+                reserved.append((table, own))
+            return reserved
+
+    def add(
+        self,
+        table: Table,
+        games: Sequence[GameRecord],
+        faults: Sequence[Fault],
+        times: Mapping[str, MoveTimes],
+    ) -> None:
+        """A game that is there already is left as it is, and so are its faults."""
+        layouts: dict[tuple[tuple[str, ...], tuple[int, ...]], tuple[str, str]] = Memo(
+            lambda key: (
+                "".join([str(table.bots.index(bot)) for bot in key[0]]),
+                "".join([str(key[1][key[0].index(bot)]) for bot in table.bots]),
+            )
+        )
+        rows = [
+            (
+                number,
+                deal,
+                table.id,
+                *layouts[bots, places],
+                json.dumps(forfeits) if forfeits else None,
+                leader,
+                deck,
+                choices,
+            )
+            for number, deal, _, bots, deck, leader, choices, places, forfeits in games
+        ]
+        with self.transaction():
+            for fault in faults:
+                if not self.db.execute("SELECT 1 FROM games WHERE id = ?", (fault.game,)).fetchone():
+                    self.db.execute(
+                        f"INSERT INTO faults VALUES (NULL{', ?' * 11})", dataclasses.astuple(fault)
+                    )
+            self.db.executemany(f"INSERT OR IGNORE INTO games VALUES (NULL{', ?' * 9})", rows)
+            for bot, more in times.items():
+                row = self.db.execute("SELECT times FROM bots WHERE name = ?", (bot,)).fetchone()
+                total = move_times(row[0])
+                total.merge(more)
+                stored = json.dumps([total.moves, total.total, total.most, list(total.buckets.items())])
+                self.db.execute("UPDATE bots SET times = ? WHERE name = ?", (stored, bot))
+
+    def append_log(self, bot: str, output: bytes, limit: int) -> None:
+        path = self.log_path(bot)
+        with explained(path):
+            path.parent.mkdir(exist_ok=True)
+            with path.open("ab") as log:
+                room = limit - len(_LOG_IS_FULL) - log.tell()
+                if room >= 0:
+                    log.write(output if len(output) <= room else output[:room] + _LOG_IS_FULL)
+
+    def delete_games_of(self, bot: str) -> None:
+        """Their ids stay reserved, so they are played again under the same ones."""
+        tables = "SELECT tables.id FROM tables, json_each(tables.bots) WHERE value = ?"
+        with self.transaction():
+            games = f"SELECT id FROM games WHERE table_id IN ({tables})"
+            self.db.execute(f"DELETE FROM faults WHERE bot = ? OR game IN ({games})", (bot, bot))
+            self.db.execute(f"DELETE FROM games WHERE table_id IN ({tables})", (bot,))
+            self.db.execute("UPDATE bots SET times = NULL WHERE name = ?", (bot,))
+            self.set_meta(epoch=secrets.token_hex(8))
+            self.log_path(bot).unlink(missing_ok=True)
+
+    def clear(self) -> None:
+        with self.transaction():
+            for bot in self.bots():
+                self.log_path(bot).unlink(missing_ok=True)
+            for table in ("faults", "games", "blocks", "tables", "bots", "runs", "meta"):
+                self.db.execute(f"DELETE FROM {table}")
