@@ -9,6 +9,7 @@ run(choose)
 """
 
 from arena.durak import Card, Event, Game, IllegalMove, Kind, Move, Rules, Suit, full_deck, parse_cards
+from arena.sdk.knowledge import Knowledge
 from arena.sdk.player import Bot
 from arena.sdk.running import run, run_batch
 from arena.sdk.turn import Ending, Start, Turn
@@ -21,6 +22,7 @@ __all__ = [
     "Game",
     "IllegalMove",
     "Kind",
+    "Knowledge",
     "Move",
     "Rules",
     "Start",

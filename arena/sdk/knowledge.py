@@ -1,0 +1,184 @@
+"""Where the cards are, as far as one seat can tell, and whole games that fit. See docs/search.md."""
+
+import random
+from collections.abc import Iterator
+
+from arena.durak import Card, Event, Game, Kind
+from arena.durak.cards import as_cards, cards_in, mask_of
+from arena.durak.rules import HAND_SIZE
+from arena.sdk.first_lead import Reading, readings
+from arena.sdk.turn import Start, Turn
+
+_TRANSFER, _PASS, _DISCARD, _PICK_UP, _DRAW = Kind.TRANSFER, Kind.PASS, Kind.DISCARD, Kind.PICK_UP, Kind.DRAW
+
+
+class Knowledge:
+    """Make one in `Bot.begin` and hand it each event, or call `Knowledge.of(turn)`.
+
+    It holds what follows from the rules, and guesses nothing from how a seat chose to play.
+    """
+
+    def __init__(self, start: Start) -> None:
+        rules = start.rules
+        self._start = start
+        self._shown = [0] * rules.players
+        self._hidden = [HAND_SIZE] * rules.players
+        if rules.deck == HAND_SIZE * rules.players:
+            self._shown[-1], self._hidden[-1] = 1 << start.trump_card, HAND_SIZE - 1
+        hand = mask_of(start.hand)
+        self._shown[start.seat], self._hidden[start.seat] = hand, 0
+        self._unseen = (1 << 60) - (1 << 60 - rules.deck) & ~hand & ~(1 << start.trump_card)
+        self._trails = [bytearray() for _ in range(rules.players)]
+        self._first_leader: int | None = None
+        self._places = [0] * rules.players
+        self._next_place = 1
+        self._forfeited: list[int] = []
+        self._idle_bouts = 0
+
+    @staticmethod
+    def of(turn: Turn) -> "Knowledge":
+        """Reads the turn's whole history."""
+        knowledge = Knowledge(turn.start)
+        for event in turn.history:
+            knowledge.observe(event)
+        if knowledge._first_leader is None:
+            knowledge._first_leader = turn.leader
+        return knowledge
+
+    def observe(self, event: Event) -> None:
+        kind, seat = event.kind, event.seat
+        if self._first_leader is None:
+            self._first_leader = seat
+        if kind <= _TRANSFER:
+            for card in event.numbers:
+                if self._unseen >> card & 1:
+                    self._unseen ^= 1 << card
+                    self._hidden[seat] -= 1
+                    self._trails[seat].append(card)
+                else:
+                    self._shown[seat] ^= 1 << card
+        elif kind <= _PASS:
+            return
+        elif kind is _DRAW:
+            seen, hidden = mask_of(event.numbers) & ~1, event.numbers.count(0)
+            self._shown[seat] |= seen
+            self._unseen &= ~seen
+            self._hidden[seat] += hidden
+            self._trails[seat] += bytes(hidden)
+            self._idle_bouts = 0
+        elif kind is _DISCARD or kind is _PICK_UP:
+            self._next_place = len(self._places) - self._places.count(0) + 1
+            if kind is _PICK_UP:
+                self._shown[seat] |= mask_of(event.numbers)
+                self._idle_bouts += 1
+            else:
+                self._idle_bouts = 0
+        elif kind is Kind.OUT:
+            self._places[seat] = self._next_place
+        elif kind is Kind.FORFEIT:
+            self._forfeited.append(seat)
+
+    @property
+    def unseen(self) -> tuple[Card, ...]:
+        """The cards that this seat has never seen: they are in other hands or in the stock."""
+        return as_cards(cards_in(self._unseen))
+
+    @property
+    def complete(self) -> bool:
+        """Every card's place is known, as with two players once the stock is down to its turned-up card."""
+        return self._unseen.bit_count() in (0, *self._hidden)
+
+    def shown(self, seat: int) -> tuple[Card, ...]:
+        """The cards that were seen to go into that hand, and are still there. Cheaper than `known`."""
+        return as_cards(cards_in(self._shown[seat]))
+
+    def known(self, seat: int) -> tuple[Card, ...]:
+        """Cards that the seat is sure to hold: those shown, and those that can be nowhere else."""
+        if self._hidden[seat] == self._unseen.bit_count():
+            return as_cards(cards_in(self._shown[seat] | self._unseen))
+        sure = self._unseen if seat == self._first_leader else 0
+        for reading in self._readings(self._first_leader):
+            sure &= reading.pinned
+            if not sure:
+                break
+        return as_cards(cards_in(self._shown[seat] | sure))
+
+    def possible(self, seat: int) -> tuple[Card, ...]:
+        """The cards that the seat may hold, the known ones included."""
+        cards = self._shown[seat]
+        for pinned, undealt, dealt, _ in self._readings(self._first_leader):
+            free = self._hidden[seat]
+            if pinned and seat == self._first_leader:
+                cards |= pinned
+                free -= 1
+            if free:
+                cards |= self._unseen & ~pinned & ~(undealt if free == dealt[seat] else 0)
+        return as_cards(cards_in(cards))
+
+    def sample(self, turn: Turn, rng: random.Random | None = None) -> Game:
+        """A game at this turn, with the unseen cards laid out at random in keeping with all that was seen."""
+        return next(self.samples(turn, rng))
+
+    def samples(self, turn: Turn, rng: random.Random | None = None) -> Iterator[Game]:
+        """Such games without end, and faster than one by one. `rng` defaults to the turn's."""
+        rng = rng or turn.rng
+        shown, hidden, unseen = self._shown.copy(), self._hidden.copy(), self._unseen
+        sizes = tuple([cards.bit_count() + count for cards, count in zip(shown, hidden, strict=True)])
+        if sizes != turn.hand_sizes or shown[turn.seat] != mask_of(turn.hand):
+            raise ValueError(
+                "this Knowledge is not of this turn: observe each event once, or use Knowledge.of(turn)"
+            )
+        leader = turn.leader if self._first_leader is None else self._first_leader
+        options = list(self._readings(leader))
+        weights = [reading.weight for reading in options]
+        turned_up = bytes([turn.trump_card] if turn.stock_size else [])
+        blank = self._position(turn)
+        while True:
+            pinned, undealt, dealt, _ = rng.choices(options, weights)[0]
+            hands = shown.copy()
+            hands[leader] |= pinned
+            cards = list(cards_in(unseen & ~pinned & ~undealt))
+            rng.shuffle(cards)
+            _hand_out(cards, hands, list(dealt))
+            if undealt:
+                cards += cards_in(undealt)
+                rng.shuffle(cards)
+            _hand_out(
+                cards, hands, [size - hand.bit_count() for size, hand in zip(sizes, hands, strict=True)]
+            )
+            game = blank.copy()
+            game.hands, game.stock = hands, bytes(cards) + turned_up
+            yield game
+
+    def _position(self, turn: Turn) -> Game:
+        """With stand-ins for the other hands: the legal moves depend on their sizes alone."""
+        hands = [turn.hand if seat == turn.seat else range(size) for seat, size in enumerate(turn.hand_sizes)]
+        return Game.from_position(
+            turn.rules,
+            hands=hands,
+            trump_card=turn.trump_card,
+            discarded=turn.discarded,
+            leader=turn.leader,
+            attacks=turn.attacks,
+            covers=[cover or 0 for cover in turn.covers],
+            attacker=turn.attacker,
+            defender=turn.defender,
+            seat=turn.seat,
+            taking=turn.taking,
+            limit=turn.limit,
+            places=self._places,
+            forfeited=self._forfeited,
+            idle_bouts=self._idle_bouts,
+        )
+
+    def _readings(self, leader: int | None) -> Iterator[Reading]:
+        if leader is None or not self._start.lead_by_lowest_trump:
+            return iter([Reading(0, 0, [0] * len(self._hidden), 1.0)])
+        return readings(self._start, leader, self._trails, self._unseen)
+
+
+def _hand_out(cards: list[int], hands: list[int], counts: list[int]) -> None:
+    for seat, count in enumerate(counts):
+        if count:
+            hands[seat] |= mask_of(cards[-count:])
+            del cards[-count:]
