@@ -32,7 +32,7 @@ def fit(tally: Tally, totals: Totals) -> Fit:
     strength = _maximise(a, b, (games + pairs.margin) / 2, (games - pairs.margin) / 2, means)
     strength -= means @ strength
     spread = _spread(strength[a] - strength[b])
-    inverse = np.linalg.inv(_laplacian(size, a, b, games * spread) + means)
+    inverse = np.linalg.inv(_curvature(a, b, games * spread, means))
     inverse -= means @ inverse
     leverage = games * spread * (inverse[a, a] + inverse[b, b] - 2 * inverse[a, b])
     noise = _seen_noise(tally, strength) + _laplacian(
@@ -52,9 +52,14 @@ def fit_duels(pairs: PairSums) -> tuple[Floats, Floats]:
 
 
 def _spread(lead: Floats) -> Floats:
-    """The variance of one game's points. The floor keeps the curvature invertible."""
+    """The variance of one game's points."""
     odds = np.exp(-np.abs(lead))
-    return np.asarray(np.maximum(odds / (1 + odds) ** 2, 1e-14))
+    return np.asarray(odds / (1 + odds) ** 2)
+
+
+def _curvature(a: Indices, b: Indices, weights: Floats, means: Floats) -> Floats:
+    """The floor keeps it invertible when a bot lies between opponents that are thousands of Elo away."""
+    return _laplacian(len(means), a, b, np.maximum(weights, 1e-12 * max(weights.max(), 1))) + means
 
 
 def _laplacian(size: int, a: Indices, b: Indices, weights: Floats) -> Floats:
@@ -91,10 +96,10 @@ def _maximise(a: Indices, b: Indices, won: Floats, lost: Floats, means: Floats) 
         lead = strength[a] - strength[b]
         surprise = won * win_chance(-lead) - lost * win_chance(lead)
         slope = np.bincount(a, surprise, size) - np.bincount(b, surprise, size)
-        step = np.linalg.solve(_laplacian(size, a, b, (won + lost) * _spread(lead)) + means, slope)
+        step = np.linalg.solve(_curvature(a, b, (won + lost) * _spread(lead), means), slope)
         change = step[a] - step[b]
         reach = np.abs(change).max()
-        if reach < 1e-5:
+        if slope @ step < 1e-10 and reach < 1:
             return np.asarray(strength + step)
         share = 1.0
         if reach > 1:

@@ -58,7 +58,9 @@ class Sprt:
             if self.llr >= self.upper:
                 self.verdict = "stronger"
             # The second case ends identical bots midway between elo0 and elo1, whose ratio never moves.
-            elif self.llr <= self.lower or (mean < self._points1 and against1 >= REFUTED - self.lower):
+            elif self.llr <= self.lower or (
+                against1 >= REFUTED - self.lower and self._points0 < mean < self._points1
+            ):
                 self.verdict = "not stronger"
 
     def elo(self) -> tuple[float, float, float]:

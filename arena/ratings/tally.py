@@ -19,7 +19,7 @@ Scoring = Literal["fool", "places"]
 
 MAX_BOTS = 2000  # the fit works on square matrices
 MAX_SEATS = 6
-BATCH = 4096  # deals or tables in one vectorised step
+BATCH = 1024  # deals or tables in one vectorised step; more fall out of the processor's cache
 
 
 class BotSums(NamedTuple):
