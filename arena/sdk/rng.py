@@ -15,16 +15,18 @@ class TurnRandom(random.Random):
     __slots__ = ("_chosen", "_key")
     gauss_next: float | None = None
 
-    def __init__(self, key: int = 0) -> None:
+    def __init__(self, key: int = 0, chosen: bool = False) -> None:
         self._key: int | None = key
-        self._chosen = False
+        self._chosen = chosen
 
     def choice(self, seq: Any) -> Any:
         if self._chosen or self._key is None or not len(seq):
             return super().choice(seq)
         self._chosen = True
-        mixed = self._key * 0x9E3779B97F4A7C15 & _MASK
-        mixed = (mixed ^ mixed >> 32) * 0xD6E8FEB86659FD93 & _MASK
+        # The keys of one game differ only in high bits. With a round less, its choices are correlated.
+        mixed = (self._key ^ self._key >> 30) * 0xBF58476D1CE4E5B9 & _MASK
+        mixed = (mixed ^ mixed >> 27) * 0x94D049BB133111EB & _MASK
+        mixed = (mixed ^ mixed >> 31) * 0x9E3779B97F4A7C15 & _MASK
         return seq[mixed * len(seq) >> 64]
 
     def random(self) -> float:
@@ -49,3 +51,7 @@ class TurnRandom(random.Random):
     def setstate(self, state: tuple[Any, ...]) -> None:
         self._key = None
         super().setstate(state)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        # Asking an unseeded generator for its state would seed it, and so change its first choice.
+        return super().__reduce__() if self._key is None else (TurnRandom, (self._key, self._chosen))
