@@ -86,7 +86,7 @@ class Knowledge:
     @property
     def complete(self) -> bool:
         """Every card's place is known, as with two players once the stock is down to its turned-up card."""
-        return self._unseen.bit_count() in (0, *self._hidden)
+        return self._unseen.bit_count() in (0, 1, *self._hidden)
 
     def shown(self, seat: int) -> tuple[Card, ...]:
         """The cards that were seen to go into that hand, and are still there. Cheaper than `known`."""
