@@ -52,6 +52,6 @@ class TurnRandom(random.Random):
         self._key = None
         super().setstate(state)
 
-    def __reduce__(self) -> tuple[Any, ...]:
+    def __reduce__(self) -> str | tuple[Any, ...]:
         # Asking an unseeded generator for its state would seed it, and so change its first choice.
         return super().__reduce__() if self._key is None else (TurnRandom, (self._key, self._chosen))
