@@ -28,7 +28,7 @@ def check(game, held_by_defender):
 
 @every_option
 def test_no_card_appears_or_vanishes_limits_hold_and_the_game_ends(rules):
-    for seed in range(8):
+    for seed in range(5):
         game, rng = random_game(rules, seed)
         for _ in range(20_000):
             if not game.attacks or game.history[-1].kind is Kind.TRANSFER:

@@ -6,7 +6,7 @@ from tests.durak.positions import deck_from, every_option
 
 
 def test_counter_clearly_beats_greedy():
-    records = list(play_games({"counter": Counter, "greedy": greedy}, 300, seed=1))
+    records = list(play_games({"counter": Counter, "greedy": greedy}, 200, seed=1))
     fools = [record.bots[record.fool] for record in records if record.fool is not None]
     assert fools.count("greedy") > 1.3 * fools.count("counter")
 

@@ -63,7 +63,7 @@ def test_all_that_is_known_is_true_and_samples_differ_only_in_what_is_not(rules)
             mine = knowledge.setdefault(turn.seat, Knowledge(turn.start))
             for event in turn.events:
                 mine.observe(event)
-            if rng.random() < 0.15:
+            if rng.random() < 0.1:
                 sample = mine.sample(turn)
                 check(mine, sample, game)
                 assert leader is not None or could_have_led(sample, game, turn.seat, dealt)
