@@ -1,5 +1,6 @@
 """Tries each move in games sampled from what it has seen, and solves the endgame. See docs/search.md."""
 
+import gc
 from contextlib import suppress
 from itertools import islice
 
@@ -68,5 +69,7 @@ class Search(Bot):
 
 
 if __name__ == "__main__":
+    # One garbage collection can outlast a short clock, and the search makes no reference cycles.
+    gc.disable()
     # Few games at once, or a slow bot would begin hundreds before it finished one.
     run(Search, open_games=4)
