@@ -6,7 +6,7 @@ import re
 import sqlite3
 import time
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, Literal, NamedTuple, Self
@@ -20,6 +20,10 @@ from arena.results.schema import DATABASE, MIGRATIONS, explained, migrate, versi
 HEARTBEAT_SECONDS = 2.0
 
 Status = Literal["ok", "broken", "withdrawn", "absent", "removed"]
+
+
+class NoResults(UsageError):
+    """No run has begun in the folder."""
 
 
 class StoredBot(NamedTuple):
@@ -77,7 +81,7 @@ class Results:
     def _connect(self) -> sqlite3.Connection:
         if not self.path.is_file():
             problem = "holds no results" if self.folder.is_dir() else "is not a results folder"
-            raise UsageError(
+            raise NoResults(
                 f"{self.folder} {problem}. `arena run` prints the name of the folder that it fills."
             )
         uri = self.path.absolute().as_uri()
@@ -98,7 +102,7 @@ class Results:
             migrate(db, self.path)
         if db.execute("SELECT 1 FROM meta WHERE key = 'settings'").fetchone() is None:
             db.close()
-            raise UsageError(f"{self.folder} holds no results yet. Start or resume its run with `arena run`.")
+            raise NoResults(f"{self.folder} holds no results yet. Start or resume its run with `arena run`.")
         return db
 
     def close(self) -> None:
@@ -161,6 +165,13 @@ class Results:
         """Changes whenever games are deleted. Until then, games only arrive."""
         return str(self.meta("epoch"))
 
+    def stamp(self) -> str:
+        """Changes whenever the standings or the run's state may have. It takes no longer with more games."""
+        last = self.db.execute("SELECT (SELECT max(arrival) FROM games), (SELECT max(id) FROM faults)")
+        bots = self.db.execute("SELECT name, version, status, reason, times FROM bots")
+        state = (self.epoch, self.name, self.settings, self.planned, self.anchor, self.running, *last, *bots)
+        return hashlib.sha256(repr(state).encode()).hexdigest()[:16]
+
     def bots(self) -> dict[str, StoredBot]:
         rows = self.db.execute(
             "SELECT name, version, manifest, status, reason, times FROM bots ORDER BY rowid"
@@ -181,8 +192,10 @@ class Results:
         rows = self.db.execute("SELECT id, bots, rotations FROM tables")
         return {number: Table(number, tuple(json.loads(bots)), rotations) for number, bots, rotations in rows}
 
-    def count(self) -> int:
-        return int(self.db.execute("SELECT count(*) FROM games").fetchone()[0])
+    def count(self, after: int = 0) -> int:
+        """Of all games, or of those whose `arrival` is after that."""
+        later = f" WHERE arrival > {after:d}" if after else ""
+        return int(self.db.execute(f"SELECT count(*) FROM games{later}").fetchone()[0])
 
     def ids(self, first: int, stop: int) -> Iterator[range]:
         """The stored ids in that span, as runs."""
@@ -202,6 +215,16 @@ class Results:
     def games(self) -> Iterator[GameRecord]:
         """All of them, by id."""
         return self._records("ORDER BY id")
+
+    def games_with(self, ids: Sequence[int]) -> list[GameRecord]:
+        """Those that are stored, in the order of `ids`, which may be some thousands."""
+        found = {game.id: game for game in self._records(f"WHERE id IN ({','.join('?' * len(ids))})", *ids)}
+        return [found[number] for number in ids if number in found]
+
+    def deal_is_complete(self, record: GameRecord) -> bool:
+        """If not, its deck is still to be played from another seat."""
+        query = "SELECT rotations FROM games JOIN tables ON tables.id = table_id WHERE games.id = ?"
+        return bool(len(self.same_deal(record)) >= self.db.execute(query, (record.id,)).fetchone()[0])
 
     def same_deal(self, record: GameRecord) -> list[GameRecord]:
         """The stored games of its deal, itself among them."""
@@ -228,6 +251,11 @@ class Results:
         where = " AND ".join([f"{key} = ?" for key in wanted]) or "1"
         query = f"SELECT {_FAULT} FROM faults WHERE {where} ORDER BY game IS NULL, id LIMIT ?"
         return [_fault(*row) for row in self.db.execute(query, (*wanted.values(), limit))]
+
+    def free_faults(self, bot: str, limit: int) -> list[Fault]:
+        """Those that cost no game, latest first."""
+        query = f"SELECT {_FAULT} FROM faults WHERE game IS NULL AND +bot = ? ORDER BY id DESC LIMIT ?"
+        return [_fault(*row) for row in self.db.execute(query, (bot, limit))]
 
     def fault_counts(self) -> Iterator[tuple[str, str, int, int]]:
         """Bot, reason, forfeits, and faults that cost nothing."""

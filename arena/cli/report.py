@@ -1,0 +1,39 @@
+"""arena report"""
+
+from pathlib import Path
+
+import click
+
+
+@click.command()
+@click.argument("folder", metavar="DIR", type=click.Path(path_type=Path))
+@click.option(
+    "--out", metavar="FOLDER", required=True, type=click.Path(path_type=Path), help="Where to write."
+)
+@click.option(
+    "--replays",
+    default=200,
+    show_default=True,
+    type=click.IntRange(0, 2000),
+    help="How many games get a replay: forfeits first, then losses.",
+)
+def report(folder: Path, out: Path, replays: int) -> None:
+    """Write the results as a static web site.
+
+    It opens from disk or from any static host. Running it again updates FOLDER; a file that it did not
+    write is never replaced or removed.
+
+    \b
+    Example:
+      arena report results/demo --out site
+    """
+    from arena.text import printable
+    from arena.web import Folder
+    from arena.web.publish import publish
+    from arena.web.report import report_files
+
+    with Folder(folder).read() as tournament:
+        files, choice = report_files(tournament, replays)
+    publish(files, out)
+    click.echo(choice, err=True)
+    click.echo(printable(str(out / "index.html")))

@@ -1,0 +1,69 @@
+"""The live site of one results folder."""
+
+from collections.abc import Callable
+
+from fastapi import FastAPI, Request
+from fastapi.responses import Response
+
+from arena.results.reader import NoResults
+from arena.web import pages
+from arena.web.api import NO_STAMP, PageQuery, SearchQuery, UptoQuery, api_routes
+from arena.web.folder import Folder
+from arena.web.site import Problem, Site
+from arena.web.tournament import Tournament
+
+
+def results_app(folder: Folder, site: Site | None = None) -> FastAPI:
+    """It can be mounted under any prefix, and needs no start-up or shut-down."""
+    site = site or Site()
+    app = site.app()
+    app.include_router(api_routes(folder))
+
+    def show(request: Request, build: Callable[[Tournament], pages.Page]) -> Response:
+        try:
+            with folder.read() as tournament:
+                summary = tournament.summary
+                page = build(tournament)
+        except NoResults:
+            return site.render(request, "waiting.html", stamp=NO_STAMP)
+        except Problem as problem:
+            # With a stamp, the page of a game that is yet to be played turns into its replay.
+            return site.explain(request, problem, summary=summary, stamp=summary.stamp)
+        return site.render(request, page.template, **page.values)
+
+    def standings(request: Request) -> Response:
+        return show(request, pages.standings)
+
+    def crosstable(request: Request) -> Response:
+        return show(request, pages.crosstable)
+
+    def bot(request: Request, name: str = "") -> Response:
+        return show(request, lambda tournament: pages.bot(tournament, name))
+
+    def games(request: Request, search: SearchQuery, page: PageQuery = 1, upto: UptoQuery = None) -> Response:
+        return show(
+            request, lambda tournament: pages.games(tournament, search.filter(tournament), page, upto)
+        )
+
+    def game(request: Request, game: int) -> Response:
+        return show(request, lambda tournament: pages.game(tournament, game))
+
+    def data(request: Request) -> Response:
+        return show(request, lambda tournament: pages.data(tournament, app.openapi()["paths"]))
+
+    routes: dict[str, Callable[..., Response]] = {
+        "/": standings,
+        "/crosstable": crosstable,
+        "/bot": bot,
+        "/games": games,
+        "/games/{game}": game,
+        "/data": data,
+    }
+    for path, handler in routes.items():
+        app.add_api_route(path, handler, methods=["GET", "HEAD"], include_in_schema=False)
+
+    @app.exception_handler(NoResults)
+    def no_results(request: Request, _: Exception) -> Response:
+        return site.explain(request, Problem(404, "No results yet", "No run has begun in this folder."))
+
+    return app

@@ -1,0 +1,105 @@
+"""The geometry of the charts, in percent of the drawing. Templates turn it into SVG."""
+
+import math
+from collections import Counter
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from arena.conduct import MoveTimes
+from arena.tournament.standings import Standing
+from arena.web.index import Checkpoint
+
+NAMED_LINES = 8
+MAX_LINES = 40
+_LABEL_GAP = 6.0
+
+
+class Scale(NamedTuple):
+    low: float
+    high: float
+
+    @staticmethod
+    def around(values: Sequence[float]) -> "Scale":
+        low, high = min(values, default=0), max(values, default=0)
+        margin = max((high - low) * 0.04, 2)
+        return Scale(low - margin, high + margin)
+
+    def at(self, value: float) -> float:
+        return round(100 * (value - self.low) / (self.high - self.low), 2)
+
+    def ticks(self, most: int) -> list[int]:
+        rough = max((self.high - self.low) / most, 1)
+        power = 10 ** math.floor(math.log10(rough))
+        step = next(power * factor for factor in (1, 2, 5, 10) if power * factor >= rough)
+        return list(range(math.ceil(self.low / step) * step, math.floor(self.high) + 1, step))
+
+
+def interval_scale(rows: Sequence[Standing]) -> Scale:
+    return Scale.around([end for row in rows for end in (row.rating.low, row.rating.high) if end is not None])
+
+
+class Line(NamedTuple):
+    bot: str
+    points: str
+    style: int | None
+    """From 0 for the lines that have a label."""
+    end: float
+    label: float
+
+
+class RatingChart(NamedTuple):
+    games: Scale
+    elo: Scale
+    lines: list[Line]
+
+
+def rating_chart(history: Sequence[Checkpoint], bots: Sequence[str]) -> RatingChart | None:
+    """`bots` are best first."""
+    bots = [bot for bot in bots if history and bot in history[-1].elo][:MAX_LINES]
+    if len(history) < 2 or not bots:
+        return None
+    games = Scale(0, history[-1].games)
+    # The first ratings swing widely, and may leave the picture.
+    settled = history[len(history) // 8 :]
+    elo = Scale.around([point.elo[bot] for point in settled for bot in bots if bot in point.elo])
+    ends = {bot: 100 - elo.at(history[-1].elo[bot]) for bot in bots}
+    named = sorted(bots[:NAMED_LINES], key=ends.__getitem__)
+    labels = dict(zip(named, _spread([ends[bot] for bot in named]), strict=True))
+    lines = []
+    for number, bot in enumerate(bots):
+        points = [f"{games.at(at.games)},{100 - elo.at(at.elo[bot]):.2f}" for at in history if bot in at.elo]
+        style = number if bot in labels else None
+        lines.append(Line(bot, " ".join(points), style, round(ends[bot], 2), round(labels.get(bot, 0), 2)))
+    return RatingChart(games, elo, lines[::-1])
+
+
+def _spread(positions: list[float]) -> list[float]:
+    """Moves ascending positions apart, within the drawing."""
+    for at in range(1, len(positions)):
+        positions[at] = max(positions[at], positions[at - 1] + _LABEL_GAP)
+    ceiling = 98.0
+    for at in reversed(range(len(positions))):
+        positions[at] = min(positions[at], ceiling)
+        ceiling = positions[at] - _LABEL_GAP
+    return positions
+
+
+class Bar(NamedTuple):
+    seconds: float
+    """Its upper edge, which is twice its lower one."""
+    moves: int
+    height: float
+
+
+def time_bars(times: MoveTimes) -> list[Bar]:
+    moves: Counter[int] = Counter()
+    for edge, count in times.histogram():
+        moves[math.ceil(math.log2(max(edge, 1e-6)) - 1e-9)] += count
+    if not moves:
+        return []
+    tallest = max(moves.values())
+    spare = max(1, (10 - max(moves) + min(moves)) // 2)
+    return [
+        Bar(2.0**power, moves[power], round(max(100 * moves[power] / tallest, 1), 2) if moves[power] else 0)
+        for power in range(min(moves) - spare, max(moves) + spare + 1)
+    ]

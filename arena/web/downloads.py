@@ -1,0 +1,63 @@
+"""The tables as JSON values and CSV."""
+
+from collections.abc import Iterator
+from dataclasses import asdict, fields
+from itertools import islice
+from typing import Any
+
+from arena.ratings import HeadToHead
+from arena.tournament.sheets import as_csv, as_json, csv_text
+from arena.web.finder import Found
+from arena.web.folder import Folder
+from arena.web.tournament import GameLine, Summary
+
+_GAMES_AT_ONCE = 1000
+
+
+def standings_json(summary: Summary) -> dict[str, Any]:
+    standings = summary.labelled()
+    run = {"name": standings.name, "state": summary.state, "planned": standings.planned}
+    return run | {"rules": summary.rules._asdict(), "scoring": standings.tally.scoring} | as_json(standings)
+
+
+def standings_csv(summary: Summary) -> str:
+    return as_csv(summary.labelled())
+
+
+def pairs_json(summary: Summary, bot: str | None = None) -> list[dict[str, Any]]:
+    """Each pair of the standings in both orders, or all the opponents of one bot."""
+    shown = [row.bot for row in summary.standings.rows]
+    pairs = [(bot, other) for other in summary.bots] if bot else [(a, b) for a in shown for b in shown]
+    return [
+        {"bot": summary.label(pair[0]), "opponent": summary.label(pair[1])}
+        | {key: round(value, 4) for key, value in asdict(summary.cells[pair]).items()}
+        for pair in pairs
+        if pair in summary.cells
+    ]
+
+
+def pairs_csv(summary: Summary) -> str:
+    header = ["bot", "opponent", *[field.name for field in fields(HeadToHead)]]
+    return csv_text(header, [[pair[column] for column in header] for pair in pairs_json(summary)])
+
+
+def game_json(summary: Summary, game: GameLine) -> dict[str, Any]:
+    seats = [seat._replace(bot=summary.label(seat.bot))._asdict() for seat in game.seats]
+    return {"id": game.id, "deal": game.deal, "seats": seats}
+
+
+def games_csv(folder: Folder, summary: Summary, found: Found) -> Iterator[str]:
+    """In pieces, between which other requests have their turn."""
+    seats = range(summary.rules.players)
+    yield csv_text(["id", "deal", *[f"{key}_{n}" for n in seats for key in ("bot", "place", "forfeit")]], [])
+    ids = found.ids()
+    while some := list(islice(ids, _GAMES_AT_ONCE)):
+        with folder.read() as tournament:
+            rows = [_row(summary, game) for game in tournament.lines(some, len(some))]
+        # Without its first line, which is the byte-order mark and an empty header.
+        yield csv_text([], rows).partition("\n")[2]
+
+
+def _row(summary: Summary, game: GameLine) -> list[object]:
+    cells = [cell for seat in game.seats for cell in (summary.label(seat.bot), seat.place, seat.forfeit)]
+    return [game.id, game.deal, *cells]

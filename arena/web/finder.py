@@ -1,0 +1,110 @@
+"""Finds games by bot, opponent, result and forfeit, without reading them.
+
+Games are kept in chunks, in the order of arrival. A chunk has one bit a game for each fact such as "this
+bot was the fool", so a filter is a few ANDs a chunk, and a late page skips chunks by counting bits.
+"""
+
+from array import array
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Literal, NamedTuple
+
+from arena.results import Outcome, Table
+
+Result = Literal["win", "draw", "loss"]
+Forfeit = Literal["any", "own", "none"]
+
+CHUNK = 8192
+
+
+class Filter(NamedTuple):
+    """`result` and an "own" forfeit are those of `bot`."""
+
+    bot: str | None = None
+    opponent: str | None = None
+    result: Result | None = None
+    forfeit: Forfeit | None = None
+
+
+def result_of(places: Sequence[int] | str, seat: int) -> Result:
+    """A loss is a game as the fool, a draw a shared last place, and a win any other."""
+    last = max(places)
+    if places[seat] != last:
+        return "win"
+    return "loss" if sum(place == last for place in places) == 1 else "draw"
+
+
+class _Chunk:
+    def __init__(self) -> None:
+        self.ids = array("q")
+        self.results: dict[tuple[str, Result], int] = {}
+        self.forfeits = 0
+
+    def matching(self, wanted: Filter) -> int:
+        mask = self._games_of(wanted.bot, wanted.result) if wanted.bot else (1 << len(self.ids)) - 1
+        if wanted.opponent:
+            mask &= self._games_of(wanted.opponent, None)
+        if wanted.forfeit:
+            mask &= ~self.forfeits if wanted.forfeit == "none" else self.forfeits
+        if wanted.forfeit == "own" and wanted.bot:
+            # The seats that forfeit, and no others, are in last place (point 18).
+            mask &= ~self._games_of(wanted.bot, "win")
+        return mask
+
+    def _games_of(self, bot: str, result: Result | None) -> int:
+        get = self.results.get
+        if result:
+            return get((bot, result), 0)
+        return get((bot, "win"), 0) | get((bot, "draw"), 0) | get((bot, "loss"), 0)
+
+
+class Found:
+    """The games that matched, latest first. Games that arrive later do not change it."""
+
+    def __init__(self, chunks: list[tuple[Sequence[int], int]]) -> None:
+        self._chunks = [(ids, mask, mask.bit_count()) for ids, mask in reversed(chunks) if mask]
+        self.total = sum(count for _, _, count in self._chunks)
+
+    def ids(self, skip: int = 0) -> Iterator[int]:
+        for ids, mask, count in self._chunks:
+            if skip >= count:
+                skip -= count
+                continue
+            bits = f"{mask:b}"
+            at = len(bits) - len(bits.split("1", skip)[-1]) - 1
+            skip = 0
+            while (at := bits.find("1", at + 1)) >= 0:
+                yield ids[len(bits) - 1 - at]
+
+
+class Finder:
+    def __init__(self) -> None:
+        self._chunks = [_Chunk()]
+
+    def add(self, outcomes: Sequence[Outcome], tables: Mapping[int, Table]) -> None:
+        while outcomes:
+            if len(self._chunks[-1].ids) == CHUNK:
+                self._chunks.append(_Chunk())
+            chunk = self._chunks[-1]
+            room = CHUNK - len(chunk.ids)
+            alike: dict[tuple[int, str], int] = defaultdict(int)
+            for at, (_, number, _, table, places, forfeits) in enumerate(outcomes[:room], len(chunk.ids)):
+                chunk.ids.append(number)
+                alike[table, places] |= 1 << at
+                if forfeits:
+                    chunk.forfeits |= 1 << at
+            for (table, places), mask in alike.items():
+                for seat, bot in enumerate(tables[table].bots):
+                    key = (bot, result_of(places, seat))
+                    chunk.results[key] = chunk.results.get(key, 0) | mask
+            outcomes = outcomes[room:]
+
+    def find(self, wanted: Filter, upto: int | None = None) -> Found:
+        """`upto` leaves out all but that many of the first games, so that pages hold still during a run."""
+        chunks: list[tuple[Sequence[int], int]] = []
+        for number, chunk in enumerate(self._chunks):
+            mask = chunk.matching(wanted)
+            if upto is not None and (room := upto - number * CHUNK) < CHUNK:
+                mask &= (1 << max(room, 0)) - 1
+            chunks.append((chunk.ids, mask))
+        return Found(chunks)

@@ -1,0 +1,58 @@
+"""A results folder that is being watched, and may not exist yet."""
+
+import threading
+import time
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+
+from arena.errors import UsageError
+from arena.results import DATABASE, Results
+from arena.web.index import Index
+from arena.web.tournament import Summary, Tournament
+
+Roster = Callable[[], Mapping[str, str]]
+"""Gives the bots that the standings show: each one's stored name, and the name to show for it."""
+
+# During a run, the next fit waits for this many seconds, and for this many times the last one's cost.
+MIN_REST = 1.0
+REST_FACTOR = 30
+
+
+class Folder:
+    def __init__(self, path: Path, roster: Roster | None = None) -> None:
+        self.path = path.parent if path.name == DATABASE and not path.is_dir() else path
+        if self.path.exists() and not self.path.is_dir():
+            raise UsageError(f"{path} is a file. Name the results folder that `arena run` printed.")
+        self._roster = roster
+        self._lock = threading.Lock()
+        self._state: tuple[Index, Summary] | None = None
+        self._rest_until = 0.0
+
+    @contextmanager
+    def read(self) -> Iterator[Tournament]:
+        """Raises `NoResults` until a run has begun.
+
+        The database is opened each time: the folder may have been replaced, and a run that ends can only
+        fold its files into one while nobody has them open.
+        """
+        with self._lock, Results(self.path) as results, results.snapshot():
+            yield Tournament(results, *self._follow(results))
+
+    def _follow(self, results: Results) -> tuple[Index, Summary]:
+        roster = None if self._roster is None else dict(self._roster())
+        index = None
+        if self._state and self._state[0].fits(results):
+            index, summary = self._state
+            resting = summary.running and results.running and time.monotonic() < self._rest_until
+            if roster == summary.roster and (resting or summary.source == results.stamp()):
+                return self._state
+        # An index that fails half way is not used again.
+        self._state = None
+        index = index or Index(results)
+        index.catch_up(results)
+        started = time.thread_time()
+        self._state = index, Summary(results, index, roster)
+        cost = time.thread_time() - started
+        self._rest_until = time.monotonic() + max(MIN_REST, REST_FACTOR * cost)
+        return self._state

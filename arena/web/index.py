@@ -1,0 +1,69 @@
+"""What the pages need to know of all games, kept up to date by reading only the new ones."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from itertools import islice
+from typing import NamedTuple
+
+from arena.ratings import Tally, rate
+from arena.results import Outcome, Results, Table
+from arena.results.reader import DIGITS
+from arena.web.finder import CHUNK, Finder
+
+MAX_CHECKPOINTS = 48
+
+
+class Checkpoint(NamedTuple):
+    games: int
+    elo: dict[str, float]
+
+
+class Index:
+    """Good for one `epoch` of a results folder, and one anchor."""
+
+    def __init__(self, results: Results) -> None:
+        self._basis = (results.epoch, results.anchor, results.scoring)
+        self.tally = Tally(results.scoring)
+        self.finder = Finder()
+        self.checkpoints: list[Checkpoint] = []
+        """Evenly spaced: when there are too many, every other one goes."""
+        self._stride = 2
+        self._arrival = 0
+        self._tables: dict[int, Table] = {}
+        self._half_played: dict[int, tuple[str, ...]] = {}
+
+    def fits(self, results: Results) -> bool:
+        return self._basis == (results.epoch, results.anchor, results.scoring)
+
+    def catch_up(self, results: Results) -> None:
+        # Spacing the checkpoints first saves fitting those that would be dropped.
+        games = self.tally.games + results.count(after=self._arrival)
+        while games // self._stride > MAX_CHECKPOINTS:
+            self._stride *= 2
+        self.checkpoints = [point for point in self.checkpoints if point.games % self._stride == 0]
+        outcomes = results.outcomes(self._arrival)
+        while batch := list(islice(outcomes, min(CHUNK, self._stride - self.tally.games % self._stride))):
+            if not self._tables.keys() >= {outcome.table_id for outcome in batch}:
+                self._tables = results.tables()
+            self._count(batch)
+            self.finder.add(batch, self._tables)
+            self._arrival = batch[-1].arrival
+            if self.tally.games % self._stride == 0:
+                anchor = results.anchor
+                rows = rate(self.tally, anchor[:1] if anchor else (), anchor).ratings
+                elo = {row.bot: row.elo for row in rows if row.elo is not None}
+                self.checkpoints.append(Checkpoint(self.tally.games, elo))
+
+    def _count(self, batch: Sequence[Outcome]) -> None:
+        """A deal is one observation, so a further game of it takes back what was counted before."""
+        changes: dict[tuple[int, tuple[str, ...]], int] = defaultdict(int)
+        for _, _, deal, table, places, _ in batch:
+            before = self._half_played.pop(deal, ())
+            games = (*before, places)
+            changes[table, before] -= 1
+            changes[table, games] += 1
+            if len(games) < self._tables[table].rotations:
+                self._half_played[deal] = games
+        for (table, games), times in changes.items():
+            if games and times:
+                self.tally.add(self._tables[table].bots, [DIGITS[places] for places in games], times)

@@ -1,0 +1,74 @@
+"""Where each page is. Every link is relative, so a site works under any prefix, proxy or folder."""
+
+import hashlib
+import re
+from collections.abc import Container
+from functools import lru_cache
+from urllib.parse import quote
+
+from arena.web.finder import Filter
+
+
+@lru_cache(maxsize=4096)
+def _quoted(value: object) -> str:
+    return quote(str(value), safe="")
+
+
+def _query(wanted: Filter, **more: int | None) -> str:
+    pairs = [f"{key}={_quoted(value)}" for key, value in (wanted._asdict() | more).items() if value]
+    return "?" + "&".join(pairs) if pairs else ""
+
+
+class Links:
+    """Of the live site. `root` leads from the current page to the standings."""
+
+    live = True
+
+    def __init__(self, root: str) -> None:
+        self.root = root
+
+    def file(self, path: str) -> str:
+        return self.root + path or "./"
+
+    def page(self, name: str) -> str:
+        return self.file("" if name == "standings" else name)
+
+    def bot(self, name: str) -> str:
+        # Not in the path: browsers and proxies rewrite a name such as ".." or "a/b" there, however quoted.
+        return self.file(f"bot?name={_quoted(name)}")
+
+    def games(self, wanted: Filter, **more: int | None) -> str:
+        return self.page("games") + _query(wanted, **more)
+
+    def games_csv(self, wanted: Filter) -> str:
+        return self.file("games.csv") + _query(wanted)
+
+    def game(self, number: int) -> str | None:
+        return self.file(f"games/{number}")
+
+    def record(self, number: int) -> str:
+        return self.file(f"api/games/{number}")
+
+
+class ReportLinks(Links):
+    """Of the static report, whose pages are all in one folder and which has only some replays."""
+
+    live = False
+
+    def __init__(self, replays: Container[int]) -> None:
+        super().__init__("")
+        self._replays = replays
+
+    def page(self, name: str) -> str:
+        return "index.html" if name == "standings" else f"{name}.html"
+
+    def bot(self, name: str) -> str:
+        plain = re.sub(r"[^a-z0-9]+", "-", name.lower())[:32].strip("-")
+        digest = hashlib.sha256(name.encode()).hexdigest()[:10]
+        return f"bot-{name}.html" if plain == name else f"bot-{plain}_{digest}.html"
+
+    def game(self, number: int) -> str | None:
+        return f"game-{number}.html" if number in self._replays else None
+
+    def record(self, number: int) -> str:
+        return f"records/{number}.json"

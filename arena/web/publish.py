@@ -1,0 +1,89 @@
+"""Writes a report into a folder that may hold other files, and harms none of them.
+
+A ledger in the folder has a hash of each file that a report wrote. Only a file that still has that hash is
+replaced or removed.
+"""
+
+import hashlib
+import json
+import re
+import secrets
+from collections.abc import Mapping
+from pathlib import Path
+
+from arena.errors import ArenaError, UsageError
+
+LEDGER = ".arena-report.json"
+_OUR_NAMES = re.compile(r"((static|records)/)?\w[\w.-]*")
+
+
+def publish(files: Mapping[str, bytes], out: Path) -> None:
+    try:
+        if out.exists() and not out.is_dir():
+            raise UsageError(f"{out} is a file. Name a folder with --out.")
+        ours = _written_before(out)
+        if blocking := sorted({path for name in files if (path := _in_the_way(out, name, ours))}):
+            more = f" (and {len(blocking) - 1} more)" if len(blocking) > 1 else ""
+            raise UsageError(
+                f"{blocking[0]}{more} is not as `arena report` left it, or was not written by it. "
+                "Nothing was changed. Move it away, or choose another folder with --out."
+            )
+        hashes = {name: [_hash(content)] for name, content in files.items()}
+        # Old and new both count as ours meanwhile, so a report that is cut off can be run again.
+        _write_ledger(out, {name: ours.get(name, []) + hashes.get(name, []) for name in ours | hashes})
+        for name, content in files.items():
+            if ours.get(name) != hashes[name]:
+                _write(out / name, content)
+        for name in ours.keys() - files.keys():
+            (out / name).unlink()
+        _write_ledger(out, hashes)
+    except OSError as error:
+        raise ArenaError(
+            f"Cannot write the report to {out}: {error.strerror}. Make sure that the disk has room and that "
+            "you may write there, or choose another folder with --out."
+        ) from None
+
+
+def _written_before(out: Path) -> dict[str, list[str]]:
+    """The files that are still as a report left them."""
+    ledger = out / LEDGER
+    if not ledger.exists():
+        return {}
+    try:
+        listed = {name: list(hashes) for name, hashes in json.loads(ledger.read_bytes())["files"].items()}
+    except (ValueError, KeyError, TypeError, AttributeError):
+        raise UsageError(
+            f"{ledger} is damaged. Choose another folder with --out, or empty this one."
+        ) from None
+    ours = {}
+    for name, hashes in listed.items():
+        path = out / name
+        inside = _OUR_NAMES.fullmatch(name) and path.resolve() == out.resolve() / name
+        if inside and path.is_file() and (found := _hash(path.read_bytes())) in hashes:
+            ours[name] = [found]
+    return ours
+
+
+def _in_the_way(out: Path, name: str, ours: Mapping[str, object]) -> Path | None:
+    path = out / name
+    if path.parent != out and (path.parent.is_symlink() or path.parent.is_file()):
+        return path.parent
+    return path if name not in ours and (path.exists() or path.is_symlink()) else None
+
+
+def _write_ledger(out: Path, hashes: Mapping[str, list[str]]) -> None:
+    _write(out / LEDGER, json.dumps({"files": hashes}, indent=0, sort_keys=True).encode())
+
+
+def _write(path: Path, content: bytes) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    draft = path.with_name(f".{secrets.token_hex(8)}.tmp")
+    try:
+        draft.write_bytes(content)
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def _hash(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()

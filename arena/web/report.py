@@ -1,0 +1,87 @@
+"""The static report: the live site's pages as files."""
+
+import json
+from collections.abc import Iterable, Iterator
+from itertools import chain, islice, zip_longest
+
+from arena.text import plural
+from arena.web import downloads, pages
+from arena.web.finder import Filter
+from arena.web.links import ReportLinks
+from arena.web.site import STATIC, Site
+from arena.web.tournament import Tournament
+
+FORFEITS_A_BOT = 10
+
+
+def report_files(tournament: Tournament, replays: int) -> tuple[dict[str, bytes], str]:
+    """Each file by its path, and a sentence that says which replays they hold."""
+    summary = tournament.summary
+    chosen = choose_replays(tournament, replays)
+    lines = tournament.lines(chosen, len(chosen))
+    choice = _tell_choice(len(chosen), summary.standings.games)
+    site, links = Site(), ReportLinks(set(chosen))
+
+    def html(page: pages.Page) -> str:
+        return site.html(page.template, links, **page.values)
+
+    texts = {
+        links.page("standings"): html(pages.standings(tournament)),
+        links.page("crosstable"): html(pages.crosstable(tournament)),
+        links.page("games"): html(pages.chosen_games(tournament, lines, choice)),
+        links.page("data"): html(pages.data(tournament, {})),
+        "standings.csv": downloads.standings_csv(summary),
+        "standings.json": _json(downloads.standings_json(summary)),
+        "crosstable.csv": downloads.pairs_csv(summary),
+        "crosstable.json": _json(downloads.pairs_json(summary)),
+    }
+    for bot in summary.bots:
+        texts[links.bot(bot)] = html(pages.bot(tournament, bot, lines))
+    for number in chosen:
+        if (record := tournament.record(number)) and (name := links.game(number)):
+            texts[name] = html(pages.game(tournament, number))
+            texts[links.record(number)] = _json(record.to_json())
+    assets = {f"static/{path.name}": path.read_bytes() for path in STATIC.iterdir()}
+    return assets | {name: text.encode() for name, text in texts.items()}, choice
+
+
+def choose_replays(tournament: Tournament, limit: int) -> list[int]:
+    """Forfeits, then losses, then any: the bots take turns, and each game brings the others of its deal."""
+    bots = list(tournament.summary.bots)
+
+    def latest(wanted: Filter) -> Iterator[int]:
+        yield from (number for number in tournament.find(wanted).ids() if tournament.record(number))
+
+    def losses(bot: str) -> Iterator[int]:
+        """One against each opponent, the nearest in the standings first, then all."""
+        at = bots.index(bot)
+        for other in sorted(bots, key=lambda other: abs(bots.index(other) - at))[1:]:
+            yield from islice(latest(Filter(bot, other, "loss")), 1)
+        yield from latest(Filter(bot, result="loss"))
+
+    own = [islice(latest(Filter(bot, forfeit="own")), FORFEITS_A_BOT) for bot in bots]
+    forfeits = list(islice(_in_turns(own), limit))
+    chosen = dict.fromkeys(forfeits)
+    for number in chain(forfeits, _in_turns(map(losses, bots)), latest(Filter())):
+        if len(chosen) >= limit:
+            break
+        chosen |= dict.fromkeys([number, *[game.id for game in tournament.same_deal(number)]])
+    return list(chosen)[:limit]
+
+
+def _in_turns(queues: Iterable[Iterator[int]]) -> Iterator[int]:
+    return (number for turn in zip_longest(*queues) for number in turn if number is not None)
+
+
+def _tell_choice(replays: int, games: int) -> str:
+    if replays == games:
+        return f"This report has a replay of every game ({games:,})."
+    return (
+        f"This report has {plural(replays, 'replay')} out of {plural(games, 'game')}: first each bot's "
+        f"latest forfeits (up to {FORFEITS_A_BOT}), then each bot's latest losses, with the other games of "
+        "their deals."
+    )
+
+
+def _json(value: object) -> str:
+    return json.dumps(value, ensure_ascii=False) + "\n"

@@ -1,0 +1,150 @@
+"""What all pages of a site share: templates, navigation, security headers and error pages."""
+
+import logging
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import jinja2
+from fastapi import FastAPI, Request
+from fastapi.exceptions import RequestValidationError
+from fastapi.responses import HTMLResponse, JSONResponse, Response
+from starlette.datastructures import MutableHeaders
+from starlette.exceptions import HTTPException
+from starlette.middleware.gzip import GZipMiddleware
+from starlette.staticfiles import StaticFiles
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+import arena
+from arena.errors import ArenaError
+from arena.text import plural, printable, show_seconds
+from arena.web.finder import Filter
+from arena.web.links import Links
+
+STATIC = Path(__file__).with_name("static")
+TEMPLATES = Path(__file__).with_name("templates")
+
+POLICY = (
+    "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; "
+    "form-action 'self'; base-uri 'none'"
+)
+_HEADERS = {
+    "Content-Security-Policy": f"{POLICY}; frame-ancestors 'none'",
+    "X-Content-Type-Options": "nosniff",
+    "Referrer-Policy": "same-origin",
+    "Cache-Control": "no-cache",
+}
+
+log = logging.getLogger(__name__)
+
+
+class Problem(Exception):
+    """Shown as a page, or as JSON under `api/`. Its text is public."""
+
+    def __init__(self, status: int, title: str, advice: str) -> None:
+        super().__init__(advice)
+        self.status = status
+        self.title = title
+        self.advice = advice
+
+
+class Site:
+    """`links` are labels and paths for the navigation bar; the paths start at the outermost app, as in
+    `("Rounds", "rounds/")`. `templates` is a folder of further templates, which may extend `base.html`.
+    """
+
+    def __init__(
+        self, title: str = "Durak Arena", links: Sequence[tuple[str, str]] = (), templates: Path | None = None
+    ) -> None:
+        self.templates = jinja2.Environment(
+            loader=jinja2.FileSystemLoader([templates, TEMPLATES] if templates else TEMPLATES),
+            autoescape=True,
+            undefined=jinja2.StrictUndefined,
+            trim_blocks=True,
+            lstrip_blocks=True,
+            auto_reload=False,
+        )
+        self.templates.globals.update(
+            site_title=title, site_links=links, version=arena.__version__, Filter=Filter, policy=POLICY
+        )
+        self.templates.filters.update(
+            number="{:,}".format, percent="{:.1%}".format, plural=plural, seconds=show_seconds
+        )
+
+    def html(self, template: str, links: Links, top: str = "", here: str = "", **context: Any) -> str:
+        return self.templates.get_template(template).render(context, links=links, top=top, here=here)
+
+    def render(self, request: Request, template: str, status: int = 200, **context: Any) -> HTMLResponse:
+        """Templates also get `top`, the relative way to the outermost app: `href="{{ top }}submit"`."""
+        scope = request.scope
+        outermost = scope.get("app_root_path", scope.get("root_path", ""))
+        links = Links(_way_up(scope, scope.get("root_path", "")))
+        here = scope["path"].removeprefix(outermost).lstrip("/")
+        return HTMLResponse(self.html(template, links, _way_up(scope, outermost), here, **context), status)
+
+    def app(self) -> FastAPI:
+        """An app with the styles, the headers and the error pages, and no routes yet."""
+        # FastAPI's own documentation pages load a CDN, and its redirects do not know of a proxy's prefix.
+        app = FastAPI(
+            title="Durak Arena",
+            version=arena.__version__,
+            docs_url=None,
+            redoc_url=None,
+            redirect_slashes=False,
+            servers=[{"url": "."}],
+            root_path_in_servers=False,
+        )
+        app.mount("/static", StaticFiles(directory=STATIC))
+        app.add_middleware(GZipMiddleware, compresslevel=1)
+        app.add_middleware(_Headers)
+        for kind in (Problem, HTTPException, RequestValidationError, ArenaError):
+            app.add_exception_handler(kind, self.explain)
+        return app
+
+    def explain(self, request: Request, error: Exception, **context: Any) -> Response:
+        problem = _as_problem(error)
+        headers = error.headers if isinstance(error, HTTPException) else None
+        # An error under /static comes with that mount's root path, but the page's links start at the app's.
+        root = request.scope["root_path"] = request.scope.get("root_path", "").removesuffix("/static")
+        if request.scope["path"].removeprefix(root).startswith("/api/"):
+            return JSONResponse({"detail": problem.advice}, problem.status, headers)
+        response = self.render(request, "problem.html", problem.status, problem=problem, **context)
+        response.headers.update(headers or {})
+        return response
+
+
+def _as_problem(error: Exception) -> Problem:
+    if isinstance(error, Problem):
+        return error
+    if isinstance(error, RequestValidationError):
+        faults = [f'"{each["loc"][-1]}": {each["msg"]}.' for each in error.errors()]
+        return Problem(400, "That request is not right", " ".join(faults))
+    if isinstance(error, HTTPException):
+        if error.status_code == 404 and error.detail == "Not Found":
+            return Problem(404, "No such page", "There is nothing at this address. Check the link.")
+        return Problem(error.status_code, "That did not work", str(error.detail))
+    # The text of an ArenaError names local paths.
+    log.error("%s", printable(str(error)))
+    return Problem(503, "The results cannot be read", "The organiser finds the cause in the server's output.")
+
+
+def _way_up(scope: Scope, prefix: str) -> str:
+    """A quoted slash is decoded in `path`, but to the browser it is no folder."""
+    quoted = (scope.get("raw_path") or b"").partition(b"?")[0].lower().count(b"%2f")
+    depth: int = scope["path"].removeprefix(prefix).count("/") - quoted - 1
+    return "../" * depth
+
+
+class _Headers:
+    def __init__(self, app: ASGIApp) -> None:
+        self.app = app
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        async def send_with_headers(message: Message) -> None:
+            if message["type"] == "http.response.start":
+                headers = MutableHeaders(scope=message)
+                for name, value in _HEADERS.items():
+                    headers.setdefault(name, value)
+            await send(message)
+
+        await self.app(scope, receive, send_with_headers)

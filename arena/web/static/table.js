@@ -1,0 +1,160 @@
+// Lays one step out on the card table. It knows no rules: a step says where every card is.
+// The style sheet places the seats and piles. Each card is one element that moves between them.
+"use strict";
+class CardTable {
+  static SHAPE = 1.4; // a card's height over its width
+  static INDEX = 0.27; // the share of a card's width that shows its rank and suit
+  static ROW = 0.36; // the same of its height
+
+  constructor(felt, { steps, trump }) {
+    this.felt = felt;
+    this.steps = steps;
+    this.trump = trump;
+    this.seats = [...felt.querySelectorAll(".seat")];
+    this.cards = new Map([...steps[0].hands.flat(), ...steps[0].stock].map((card) => [card, Cards.element(card)]));
+    this.part(".cards").append(...this.cards.values());
+    this.part(".stock .spot").innerHTML = Cards.suitSign(trump);
+  }
+
+  part(selector) {
+    return this.felt.querySelector(selector);
+  }
+
+  box(element) {
+    const [inner, outer] = [element, this.part(".cards")].map((each) => each.getBoundingClientRect());
+    return { x: inner.left - outer.left, y: inner.top - outer.top, width: inner.width, height: inner.height };
+  }
+
+  // The viewer sits at the bottom. Each seat gets room for its largest hand, so nothing jumps during play.
+  seat(viewer) {
+    this.viewer = viewer;
+    this.size = this.box(this.part(".discard .spot")).width;
+    this.seats.forEach((seat, number) => {
+      seat.dataset.chair = (number - (viewer ?? 0) + this.seats.length) % this.seats.length;
+    });
+    this.seats.forEach((seat, number) => {
+      const hand = seat.querySelector(".hand");
+      const rows = this.rows(hand, Math.max(...this.steps.map((step) => step.hands[number].length)));
+      hand.style.height = `${this.size * CardTable.SHAPE * (1 + (rows - 1) * CardTable.ROW)}px`;
+    });
+  }
+
+  rows(hand, cards) {
+    const inRow = Math.floor((hand.clientWidth - this.size) / (this.size * CardTable.INDEX)) + 1;
+    return Math.max(1, Math.ceil(cards / Math.max(inRow, 1)));
+  }
+
+  show(at) {
+    const step = this.steps[at];
+    const transfers = this.steps.slice(0, at + 1).filter((each) => each.kind === "transfer" && each.bout === step.bout);
+    this.step = step;
+    this.transferred = transfers.flatMap((each) => each.played);
+    this.layer = 0;
+    this.showStock(step.stock);
+    this.showDiscard(step.discarded);
+    this.seats.forEach((seat, number) => this.showSeat(seat, number));
+    this.showBout(step.table);
+    this.showTransfer(step);
+  }
+
+  put(card, zone, x, y, { turn = 0, up = true, size = this.size } = {}) {
+    const element = this.cards.get(card);
+    element.dataset.zone = zone;
+    element.classList.toggle("down", !up);
+    element.classList.toggle("played", this.step.played.includes(card));
+    element.classList.toggle("transferred", zone === "attack" && this.transferred.includes(card));
+    element.style.setProperty("--size", `${size}px`);
+    element.style.transform = `translate(${x}px, ${y}px) rotate(${turn}deg)`;
+    element.style.zIndex = ++this.layer;
+  }
+
+  showStock(stock) {
+    const { x, y } = this.box(this.part(".stock .spot"));
+    [...stock].reverse().forEach((card, depth) => {
+      if (card === this.trump) this.put(card, "stock", x + this.size * 0.32, y, { turn: 90 });
+      else this.put(card, "stock", x - depth * 0.15, y - depth * 0.25, { up: false });
+    });
+    this.part(".stock span").textContent = stock.length ? `Stock ${stock.length}` : `Trump: ${Cards.suitName(this.trump)}`;
+  }
+
+  showDiscard(discarded) {
+    const { x, y } = this.box(this.part(".discard .spot"));
+    discarded.forEach((card, depth) => this.put(card, "discard", x, y, { up: false, turn: ((depth * 7) % 19) - 9 }));
+    this.part(".discard span").textContent = `Discard ${discarded.length}`;
+  }
+
+  showSeat(seat, number) {
+    const [cards, hand] = [this.step.hands[number], seat.querySelector(".hand")];
+    const up = this.viewer === null || this.viewer === number;
+    const box = this.box(hand);
+    const rows = this.rows(hand, cards.length);
+    const inRow = Math.ceil(cards.length / rows);
+    const gap = Math.min(this.size * (up ? 0.72 : 0.4), (box.width - this.size) / Math.max(inRow - 1, 1));
+    const height = this.size * CardTable.SHAPE;
+    const left = box.x + (box.width - this.size - gap * (inRow - 1)) / 2;
+    const top = box.y + (box.height - height * (1 + (rows - 1) * CardTable.ROW)) / 2;
+    cards.forEach((card, at) => {
+      const y = top + Math.floor(at / inRow) * height * CardTable.ROW;
+      this.put(card, `hand-${number}`, left + (at % inRow) * gap, y, { up });
+    });
+    const [role, text] = this.role(number);
+    seat.dataset.role = role;
+    seat.classList.toggle("acting", this.step.seat === number && !this.step.over);
+    seat.querySelector(".role").textContent = text;
+    seat.querySelector(".held").textContent = cards.length || "";
+    hand.ariaLabel = (up ? cards.map(Cards.name).join(", ") : `${cards.length} cards, face down`) || "No cards";
+  }
+
+  role(number) {
+    const { places, over, forfeited, attacker, defender, taking } = this.step;
+    const last = over && places[number] === Math.max(...places);
+    if (last && places.filter((place) => place === places[number]).length === 1) return ["fool", "fool"];
+    if (forfeited.includes(number)) return ["fool", "forfeited"];
+    if (last) return ["out", "draw"];
+    if (places[number]) return ["out", ["1st", "2nd", "3rd"][places[number] - 1] ?? `${places[number]}th`];
+    if (number === defender) return ["defender", taking ? "takes" : "defends"];
+    return number === attacker ? ["attacker", "attacks"] : ["", ""];
+  }
+
+  showBout(pairs) {
+    const bout = this.part(".bout");
+    const box = this.box(bout);
+    const [wide, tall] = [1.42, CardTable.SHAPE + 0.3]; // a pair and its margin, in card widths
+    const fit = (columns) => Math.min(box.width / columns / wide, box.height / (6 / columns) / tall, this.size * 1.25);
+    const columns = fit(6) >= fit(3) ? 6 : 3;
+    const size = fit(columns);
+    const rows = Math.ceil(pairs.length / columns);
+    pairs.forEach(([attack, cover], at) => {
+      const x = box.x + box.width / 2 + ((at % columns) - Math.min(pairs.length, columns) / 2) * size * wide + size * 0.04;
+      const y = box.y + box.height / 2 + (Math.floor(at / columns) - rows / 2) * size * tall + size * 0.06;
+      this.put(attack, "attack", x, y, { size, turn: -2 });
+      if (cover) this.put(cover, "cover", x + size * 0.29, y + size * 0.17, { size, turn: 4 });
+    });
+    const told = pairs.map(([attack, cover]) => Cards.name(attack) + (cover ? ` covered by ${Cards.name(cover)}` : ""));
+    bout.ariaLabel = `On the table: ${told.join(", ") || "nothing"}`;
+  }
+
+  // An arrow from the seat that transferred to the new defender. It bends round the cards in the middle.
+  showTransfer({ kind, seat, defender }) {
+    const arrow = this.part(".arrow");
+    arrow.classList.toggle("shown", kind === "transfer");
+    if (kind !== "transfer") return;
+    const middle = this.box(this.part(".bout"));
+    const centre = { x: middle.x + middle.width / 2, y: middle.y + middle.height / 2 };
+    const [from, to] = [seat, defender].map((number) => {
+      const { x, y, width, height } = this.box(this.seats[number]);
+      return { x: x + width / 2, y: y < centre.y ? y + height - 4 : y + 4 };
+    });
+    const bend = { x: (from.x + to.x) / 2, y: (from.y + to.y) / 2 };
+    if (from.y < centre.y === to.y < centre.y) {
+      bend.y += from.y < centre.y ? 44 : -44;
+    } else {
+      const side = Math.sign(Math.round((bend.x - centre.x) / 40)) || Math.sign(to.y - from.y);
+      if (Math.abs(from.x - to.x) < 2 && Math.abs(from.x - centre.x) < 40) from.x = to.x += side * middle.width * 0.2;
+      bend.x = centre.x + side * middle.width * 0.62;
+    }
+    const angle = (Math.atan2(to.y - bend.y, to.x - bend.x) * 180) / Math.PI;
+    arrow.querySelector(".shaft").setAttribute("d", `M${from.x} ${from.y}Q${bend.x} ${bend.y} ${to.x} ${to.y}`);
+    arrow.querySelector(".tip").setAttribute("transform", `translate(${to.x} ${to.y}) rotate(${angle})`);
+  }
+}
