@@ -1,0 +1,83 @@
+"""A leg, the unit of work, and what comes of it. These values travel between processes."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from arena.conduct import Fault, MoveTimes
+from arena.durak import GameRecord, Rules
+from arena.referee.program import Program
+
+MAX_OPEN_GAMES = 1024
+
+
+@dataclass(frozen=True)
+class Clock:
+    """In seconds. An infinite `move` turns the clock off."""
+
+    move: float = 1.0
+    overtime: float = 2.0
+    start: float = 20.0
+
+
+@dataclass(frozen=True)
+class Terms:
+    """What is the same in all the games of a leg."""
+
+    rules: Rules = field(default_factory=Rules)
+    clock: Clock = field(default_factory=Clock)
+    scored_by_places: bool = False
+    ask_forced: bool = False
+    open_games: int = MAX_OPEN_GAMES
+
+
+class Fixture(NamedTuple):
+    """A game that is to be played."""
+
+    id: int
+    deal: int
+    bots: tuple[str, ...]
+    """By seat, like `seeds`."""
+    deck: bytes
+    seeds: tuple[int, ...]
+    leader: int | None = None
+    """None for the holder of the lowest trump. Later in a series the last game's fool decides."""
+
+
+@dataclass(frozen=True)
+class Leg:
+    terms: Terms
+    programs: Sequence[Program]
+    """The bots that the referee starts. The table's other bots are guests, who bring their own seats."""
+    series: Iterable[Sequence[Fixture]] = ()
+    """Each is played in order; a lone game is a series of one. With none, the bots only start."""
+    cores: int = 1
+    start_attempts: int = 3
+    restart_after: Mapping[str, int] = field(default_factory=dict)
+    """A drill: restart these bots, at no cost to them, once they have made so many moves."""
+
+
+@dataclass
+class Orders:
+    """Set these while a leg is being played."""
+
+    drain: bool = False
+    """Finish the open games, and open no more."""
+    stop: bool = False
+
+
+@dataclass
+class Report:
+    """What has happened since the last report."""
+
+    games: list[GameRecord] = field(default_factory=list)
+    faults: list[Fault] = field(default_factory=list)
+    """One that cost a game comes together with that game."""
+    times: dict[str, MoveTimes] = field(default_factory=dict)
+    output: dict[str, bytes] = field(default_factory=dict)
+    started: dict[str, float] = field(default_factory=dict)
+    """The bots that said hello, and the seconds that they needed."""
+    withdrawn: Mapping[str, str] = field(default_factory=dict)
+    """The bots that would not start. Of each reason, only the first line is fit for the public."""
+    seconds: float = 0.0
+    """Of play."""

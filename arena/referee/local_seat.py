@@ -1,0 +1,204 @@
+"""Seats for bots that the referee starts: one fresh process for each `open`."""
+
+import asyncio
+import secrets
+from abc import abstractmethod
+from collections.abc import Mapping
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+import grpc
+
+from arena.referee.grpc_line import DROPPED, Code, GrpcLine, Refusal, new_server, wrong_token
+from arena.referee.keeper import descendants
+from arena.referee.process import CannotStart, Process, Remains
+from arena.referee.program import Program
+from arena.referee.seat import Failure, Line, Seat
+from arena.referee.stdio_line import CLOSED, StdioLine
+from arena.text import show_size
+
+EXIT_SECONDS = 1.0
+"""How long a bot may linger after its stream has ended."""
+
+
+def local_seat(program: Program) -> Seat:
+    return StdioSeat(program) if program.transport == "stdio" else GrpcSeat(program)
+
+
+class LocalSeat(Seat):
+    def __init__(self, program: Program) -> None:
+        self.program = program
+        self.cores = program.cores
+        self._output = bytearray()
+        self._process: Process | None = None
+        self._last_process: Process | None = None
+
+    def last_output(self) -> str:
+        return self._last_process.last_output if self._last_process else ""
+
+    def take_output(self) -> bytes:
+        output, self._output = self._output, bytearray()
+        return bytes(output)
+
+    def describe(self) -> str:
+        return f"command: {self.program.shown(self.program.command)}"
+
+    async def open(self) -> Line:
+        process = self._process = self._last_process = Process(lambda output: self._output.extend(output))
+        line = await self._connect(process)
+        # The stream's end follows its last answers, so it is the better sign. This is for when none comes.
+        gone = Failure("crash", "exited")
+        process.ended.add_done_callback(lambda _: asyncio.get_running_loop().call_later(0.5, line.fail, gone))
+        return line
+
+    async def close(self, failure: Failure | None) -> tuple[Failure | None, Remains]:
+        if self._process is None:
+            return failure, Remains()
+        failure = await self._hang_up(self._process, failure)
+        remains = await self._process.stop(
+            EXIT_SECONDS if failure is None or failure.reason == "crash" else 0
+        )
+        await self.dismiss()
+        if failure and remains.limit:
+            amount = getattr(self.program.limits, remains.limit)
+            failure = Failure(
+                "crash", f"passed its {remains.limit} limit of {show_size(amount)}", remains.limit
+            )
+        elif (
+            failure and failure.detail in (DROPPED.detail, CLOSED.detail) and remains.exit_status is not None
+        ):
+            failure = Failure("crash", "exited" if remains.exit_status >= 0 else "was killed by a signal")
+        return failure, remains
+
+    async def dismiss(self) -> None:
+        if self._process:
+            await self._process.stop()
+            await self._clean_up()
+            self._process = None
+
+    async def _prepare(self, process: Process, pipes: tuple[int, int] | None = None) -> None:
+        limits, scratch = self.program.limits, self.program.transport == "unix"
+        await process.prepare(memory=limits.memory, log=limits.log, pipes=pipes, scratch=scratch)
+
+    async def _start(self, process: Process, connection: Mapping[str, str]) -> None:
+        program = self.program
+        await process.start(
+            program.words(program.command), program.folder, program.play_environment(connection)
+        )
+
+    @abstractmethod
+    async def _connect(self, process: Process) -> Line: ...
+
+    @abstractmethod
+    async def _hang_up(self, process: Process, failure: Failure | None) -> Failure | None:
+        """While the process may still be alive. Returns the failure with all that the transport can add."""
+
+    @abstractmethod
+    async def _clean_up(self) -> None: ...
+
+
+class GrpcSeat(LocalSeat):
+    """Each process has a server of its own, so it can reach no other bot's socket by accident."""
+
+    _server: grpc.aio.Server | None = None
+    _line: GrpcLine | None = None
+    _refusal: Failure | None = None
+
+    async def _connect(self, process: Process) -> Line:
+        token = secrets.token_urlsafe(24)
+        greeted: asyncio.Future[GrpcLine | Failure] = asyncio.get_running_loop().create_future()
+
+        def admit(offered: str, line: GrpcLine) -> None:
+            if not secrets.compare_digest(offered.encode(), token.encode()):
+                raise wrong_token()
+            if greeted.done():
+                raise Refusal(
+                    Code.ABORTED, Failure("illegal", "opened a second stream: play all games on one")
+                )
+            self._line = line
+            greeted.set_result(line)
+
+        def refused(failure: Failure) -> None:
+            # On TCP a stranger may have knocked, so there the bot keeps its chance until it exits.
+            self._refusal = failure
+            if process.scratch and not greeted.done():
+                greeted.set_result(failure)
+
+        self._refusal = None
+        await self._prepare(process)
+        self._server = new_server(admit, refused, self.program.limits.message)
+        if process.scratch:
+            address = f"unix:{process.scratch}/referee"
+            self._server.add_insecure_port(address)
+        else:
+            address = f"127.0.0.1:{self._server.add_insecure_port('127.0.0.1:0')}"
+        await self._server.start()
+        await self._start(process, {"ARENA_ADDRESS": address, "ARENA_TOKEN": token})
+        either: list[asyncio.Future[Any]] = [greeted, process.ended]
+        await asyncio.wait(either, return_when=asyncio.FIRST_COMPLETED)
+        outcome = greeted.result() if greeted.done() else self._refusal
+        if isinstance(outcome, GrpcLine):
+            return outcome
+        raise CannotStart(outcome.detail if outcome else "exited before it said hello")
+
+    async def _hang_up(self, process: Process, failure: Failure | None) -> Failure | None:
+        if self._line and failure is None:
+            self._line.finish()
+        elif self._line and failure and failure.reason == "illegal":
+            # A moment for the status to reach its log.
+            await asyncio.wait([process.ended], timeout=0.1)
+        elif self._line is None and failure and failure.reason == "timeout":
+            advice = 'connect to ARENA_ADDRESS and send it, set transport = "stdio", or raise clock.start'
+            return failure._replace(detail=f"{failure.detail}: {advice}")
+        return failure
+
+    async def _clean_up(self) -> None:
+        server, self._server, self._line = self._server, None, None
+        if server:
+            await server.stop(None)
+
+
+class StdioSeat(LocalSeat):
+    _line: StdioLine | None = None
+
+    async def _connect(self, process: Process) -> Line:
+        line = self._line = StdioLine(self.program.limits.message)
+        await self._prepare(process, (line.their_pipes[0], line.their_pipes[1]))
+        line.hand_over()
+        await self._start(process, {"ARENA_TRANSPORT": "stdio"})
+        if failure := await asyncio.shield(line.greeted):
+            raise CannotStart("exited before it said hello" if failure.reason == "crash" else failure.detail)
+        return line
+
+    async def _hang_up(self, process: Process, failure: Failure | None) -> Failure | None:
+        line = self._line
+        if line and failure is None:
+            line.finish()
+        elif line and failure and failure.reason == "timeout":
+            line.fail(failure)
+            if line.unfinished_line:
+                advice = "it printed a line without its end: end each with a newline"
+            elif _waits_for_input(process.pid) and await line.speaks_when_input_ends():
+                advice = "it printed its reply but did not flush it: flush standard output after each line"
+            else:
+                return failure
+            await process.stop()
+            return failure._replace(detail=f"{failure.detail}, because {advice}")
+        return failure
+
+    async def _clean_up(self) -> None:
+        if self._line:
+            self._line.fail(Failure("crash", "exited"))
+            self._line.close()
+            self._line = None
+
+
+def _waits_for_input(pid: int) -> bool:
+    """Tells a bot that holds its answer back from one that is still thinking, where the system says so."""
+    waits = []
+    for each in (pid, *descendants(pid)):
+        for thread in Path(f"/proc/{each}/task").glob("*"):
+            with suppress(OSError):
+                waits.append((thread / "wchan").read_text())
+    return not waits or any("pipe_" in wait for wait in waits)

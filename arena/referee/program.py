@@ -1,0 +1,81 @@
+"""How a bot is started."""
+
+import os
+import shlex
+import sys
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Literal
+
+Transport = Literal["unix", "tcp", "stdio"]
+
+THREAD_COUNTS = (
+    "BLIS_NUM_THREADS",
+    "GOMAXPROCS",
+    "MKL_NUM_THREADS",
+    "NUMBA_NUM_THREADS",
+    "NUMEXPR_NUM_THREADS",
+    "OMP_NUM_THREADS",
+    "OPENBLAS_NUM_THREADS",
+    "RAYON_NUM_THREADS",
+    "TF_NUM_INTRAOP_THREADS",
+    "VECLIB_MAXIMUM_THREADS",
+)
+
+
+@dataclass(frozen=True)
+class Limits:
+    """In bytes, but for `build`, which is in seconds."""
+
+    memory: int = 2 << 30
+    log: int = 10 << 20
+    message: int = 1 << 20
+    build: float = 600.0
+
+
+@dataclass(frozen=True)
+class Program:
+    name: str
+    command: tuple[str, ...]
+    folder: Path
+    transport: Transport = "unix"
+    env: Mapping[str, str] = field(default_factory=dict)
+    python: str | None = None
+    """The interpreter; None for that of the arena which starts the bot."""
+    build: tuple[str, ...] = ()
+    cores: int = 1
+    limits: Limits = field(default_factory=Limits)
+
+    def words(self, command: Sequence[str]) -> list[str]:
+        """`command` or `build` as it is run."""
+        if command[0].lower().endswith(".py"):
+            command = ["python", *command]
+        return [(self.python or sys.executable) if word == "python" else word for word in command]
+
+    def shown(self, command: Sequence[str]) -> str:
+        return f"{shlex.join(self.words(command))}   (in {self.folder})"
+
+    def build_environment(self) -> dict[str, str]:
+        return {**_inherited(), **self.env}
+
+    def play_environment(self, connection: Mapping[str, str]) -> dict[str, str]:
+        inherited = _inherited()
+        # gRPC clients send even loopback traffic through a proxy unless they are told not to.
+        direct = ",".join(filter(None, [inherited.get("no_proxy") or inherited.get("NO_PROXY"), "127.0.0.1"]))
+        return {
+            "PYTHONHASHSEED": "0",
+            **inherited,
+            # On stdio, buffering lets the SDK move what was printed before `run` to the log.
+            "PYTHONUNBUFFERED": "" if self.transport == "stdio" else "1",
+            **dict.fromkeys(("no_proxy", "NO_PROXY", "no_grpc_proxy"), direct),
+            **dict.fromkeys(THREAD_COUNTS, str(self.cores)),
+            **self.env,
+            **connection,
+        }
+
+
+def _inherited() -> dict[str, str]:
+    """Less the variables with which a bot or `arena submit` reaches some other arena."""
+    private = ("ARENA_ADDRESS", "ARENA_TOKEN", "ARENA_TRANSPORT", "ARENA_TLS", "ARENA_RECONNECT", "ARENA_KEY")
+    return {key: value for key, value in os.environ.items() if not key.startswith(private)}

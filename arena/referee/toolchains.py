@@ -1,0 +1,19 @@
+"""Where to get the programs that the starter bots need."""
+
+_RUST = "Install Rust from https://rustup.rs."
+_JAVA = "Install JDK 17 or newer: `apt install default-jdk`, `brew install openjdk` or https://adoptium.net."
+_NODE = "Install Node.js 18 or newer from https://nodejs.org."
+_ADVICE = {
+    "go": "Install Go from https://go.dev/dl.",
+    "cargo": _RUST,
+    "java": _JAVA,
+    "mvn": "Install Maven, with JDK 17 or newer: `apt install maven` or `brew install maven`.",
+    "node": _NODE,
+    "npm": _NODE,
+    "g++": "Install a C++ compiler: `apt install g++`, or `xcode-select --install` on macOS.",
+    "make": "Install it: `apt install make`, or `xcode-select --install` on macOS.",
+}
+
+
+def how_to_get(program: str) -> str:
+    return _ADVICE.get(program, "Install it, or correct the command.")
