@@ -197,15 +197,22 @@ class Results:
         later = f" WHERE arrival > {after:d}" if after else ""
         return int(self.db.execute(f"SELECT count(*) FROM games{later}").fetchone()[0])
 
-    def ids(self, first: int, stop: int) -> Iterator[range]:
-        """The stored ids in that span, as runs."""
-        span = "FROM games WHERE id >= ? AND id < ?"
-        stored = self.db.execute(f"SELECT count(*) {span}", (first, stop)).fetchone()[0]
-        if stored == stop - first:
-            yield range(first, stop)
-        elif stored:
-            for (number,) in self.db.execute(f"SELECT id {span} ORDER BY id", (first, stop)):
-                yield range(number, number + 1)
+    def count_between(self, first: int, stop: int) -> int:
+        return int(
+            self.db.execute("SELECT count(*) FROM games WHERE id >= ? AND id < ?", (first, stop)).fetchone()[
+                0
+            ]
+        )
+
+    def ids_between(self, first: int, stop: int) -> Iterator[int]:
+        rows = self.db.execute("SELECT id FROM games WHERE id >= ? AND id < ? ORDER BY id", (first, stop))
+        return (number for (number,) in rows)
+
+    def table_of(self, game: int) -> tuple[Table, list[Block]]:
+        """Of a stored game."""
+        (table,) = self.db.execute("SELECT table_id FROM games WHERE id = ?", (game,)).fetchone()
+        query = f"SELECT {', '.join(Block._fields)} FROM blocks WHERE table_id = ? ORDER BY first_id"
+        return self.tables()[table], [Block(*row) for row in self.db.execute(query, (table,))]
 
     def game(self, number: int) -> GameRecord | None:
         if not 0 <= number < 2**63:

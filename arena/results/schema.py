@@ -16,7 +16,12 @@ APPLICATION_ID = int.from_bytes(b"Durk")
 MIGRATIONS = [
     """
     CREATE TABLE meta (key TEXT PRIMARY KEY, value TEXT NOT NULL);  -- values are JSON
-    CREATE TABLE runs (id INTEGER PRIMARY KEY, started TEXT NOT NULL, arena TEXT NOT NULL, config TEXT NOT NULL);
+    CREATE TABLE runs (
+        id INTEGER PRIMARY KEY,
+        started TEXT NOT NULL,
+        arena TEXT NOT NULL,  -- its version
+        config TEXT NOT NULL  -- JSON
+    );
     CREATE TABLE bots (
         name TEXT PRIMARY KEY,
         version TEXT NOT NULL,

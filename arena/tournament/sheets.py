@@ -1,11 +1,13 @@
 """Standings as JSON, CSV and Markdown."""
 
 import csv
+import dataclasses
 import io
 import re
 from collections.abc import Iterable, Sequence
 from typing import Any
 
+from arena.ratings import crosstable
 from arena.text import printable, spreadsheet_text
 from arena.tournament.standings import Standing, Standings
 
@@ -37,6 +39,11 @@ _CSV_COLUMNS = [
 
 def as_json(standings: Standings) -> dict[str, Any]:
     return {"games": standings.games, "ratings": [_row(row) for row in standings.rows]}
+
+
+def crosstable_json(standings: Standings) -> list[dict[str, Any]]:
+    cells = sorted(crosstable(standings.tally).items())
+    return [{"bot": bot, "opponent": opponent, **dataclasses.asdict(cell)} for (bot, opponent), cell in cells]
 
 
 def as_csv(standings: Standings) -> str:

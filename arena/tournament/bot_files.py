@@ -1,0 +1,188 @@
+"""Which files make up a bot, and its version: a hash of those files, its command and its env."""
+
+import hashlib
+import json
+import os
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from pathspec import GitIgnoreSpec
+
+from arena.errors import UsageError
+from arena.referee.program import Program
+from arena.results import DATABASE
+from arena.text import as_text
+
+MAX_FILES = 20_000
+BUILD_STAMP = ".arena-build"
+LITTER = (".DS_Store", "._*", "__MACOSX", "Thumbs.db", "desktop.ini", "*~", ".*.sw?", ".idea/", ".vscode/")
+CACHES = (
+    *(".git", ".hg/", ".venv/", "venv/", "node_modules/", "__pycache__/", "*.pyc", ".*_cache/", ".cache/"),
+    *(".gradle/", ".ipynb_checkpoints/", ".hypothesis/", f"{BUILD_STAMP}*"),
+)
+# What these two say counts through its effect, so that adding an `exclude` does not change the version.
+_NEVER = GitIgnoreSpec.from_lines([*LITTER, *CACHES, "/bot.toml", ".gitignore"])
+
+Manifest = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class BotFiles:
+    folder: Path
+    """Where the bot runs. Files go by their path from here."""
+    root: Path | None = None
+    """Its `path`: a folder or a file."""
+    exclude: tuple[str, ...] = ()
+    inputs: tuple[Path, ...] = ()
+    config: Path | None = None
+    """The tournament's config, which is no part of a bot whose folder it lies in."""
+
+    def paths(self, program: Program) -> dict[str, Path]:
+        products = set(read_stamp(self.folder).get("products", ())) if program.build else set()
+        found = dict(self._under(self.root, products, use_gitignore=True)) if self.root else {}
+        for path in self._named([*program.command, *program.build]):
+            # What a build makes follows from the other files, and is seldom the same twice.
+            made = program.build and self.root and path.is_relative_to(self.root)
+            if not made and not self._among(self.name_of(path), products):
+                found[self.name_of(path)] = path
+        for path in self.inputs:
+            found.update(self._under(path, set(), use_gitignore=False))
+        return {name: found[name] for name in sorted(self.not_excluded(found))}
+
+    def not_excluded(self, names: Iterable[str]) -> list[str]:
+        excluded = _patterns(self.exclude)
+        return [name for name in names if not excluded.match_file(name)]
+
+    def name_of(self, path: Path) -> str:
+        return os.path.relpath(path, self.folder)
+
+    def _named(self, words: list[str]) -> Iterator[Path]:
+        for word in words:
+            for candidate in {word, word.partition("=")[2]} - {""}:
+                path = Path(os.path.normpath(self.folder / candidate))
+                if os.path.isfile(path):
+                    yield path
+
+    @staticmethod
+    def _among(name: str, products: set[str]) -> bool:
+        return name in products or any(str(parent) in products for parent in Path(name).parents)
+
+    def _under(self, top: Path, products: set[str], use_gitignore: bool) -> Iterator[tuple[str, Path]]:
+        if top.is_file():
+            yield self.name_of(top), top
+            return
+        excluded, count = _patterns(self.exclude), 0
+        folders: list[tuple[Path, list[tuple[Path, GitIgnoreSpec]]]] = [(top, [(top, _NEVER)])]
+        seen = {top.resolve()}
+        for folder, rules in folders:
+            if use_gitignore:
+                rules = [*rules, (folder, gitignore_in(folder))]
+            for path in folder.iterdir():
+                name, end = self.name_of(path), "/" if path.is_dir() else ""
+                if name in products or path == self.config or excluded.match_file(name + end):
+                    continue
+                if any(spec.match_file(f"{path.relative_to(base)}{end}") for base, spec in rules):
+                    continue
+                count += 1
+                if count > MAX_FILES:
+                    raise UsageError(
+                        f"has more than {MAX_FILES:,} files: name those that it does not need in `exclude`"
+                    )
+                if path.is_file():
+                    yield name, path
+                elif end and path.resolve() not in seen and not (path / DATABASE).exists():
+                    seen.add(path.resolve())
+                    folders.append((path, rules))
+
+
+def gitignore_in(folder: Path) -> GitIgnoreSpec:
+    try:
+        with as_text((folder / ".gitignore").open("rb")) as file:
+            return _patterns(file.read(1 << 16).splitlines())
+    except (OSError, UnicodeError):
+        return _patterns([])
+
+
+def _patterns(lines: Iterable[str]) -> GitIgnoreSpec:
+    """Like git, passes over a line that is no pattern."""
+    spec = GitIgnoreSpec([])
+    for line in lines:
+        with suppress(ValueError):
+            spec += GitIgnoreSpec.from_lines([line.removeprefix("./")])
+    return spec
+
+
+def read_stamp(folder: Path) -> dict[str, Any]:
+    """What the last build in this folder was made from, and which files it made."""
+    try:
+        stamp = json.loads((folder / BUILD_STAMP).read_bytes())
+        return {"source": stamp["source"], "products": [str(name) for name in stamp["products"]]}
+    except (OSError, ValueError, KeyError, TypeError):
+        return {}
+
+
+def digest(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()[:32]
+
+
+def hash_of(value: object) -> str:
+    return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:16]
+
+
+class Version:
+    """A bot as it was at one moment. Raises UsageError, with text that follows the bot's name."""
+
+    def __init__(self, program: Program, files: BotFiles) -> None:
+        try:
+            self.paths = files.paths(program)
+            self._marks = {name: _mark(path) for name, path in self.paths.items()}
+            self.digests = {name: digest(path) for name, path in self.paths.items()}
+        except OSError as error:
+            raise UsageError(
+                f'has a file that cannot be read, "{Path(error.filename or "").name}": {error.strerror}'
+            ) from None
+        self.manifest: Manifest = {
+            "command": list(program.command),
+            "build": list(program.build),
+            "env": dict(program.env),
+            "files": self.digests,
+        }
+
+    def edits(self) -> list[str]:
+        """What has happened to its files since. A file that was only touched has not changed."""
+        found = []
+        for name, path in self.paths.items():
+            try:
+                if (mark := _mark(path)) != self._marks[name]:
+                    if digest(path) != self.digests[name]:
+                        found.append(f"{name} changed")
+                    else:
+                        self._marks[name] = mark
+            except OSError:
+                found.append(f"{name} was removed")
+        return found
+
+
+def _mark(path: Path) -> tuple[int, int, int]:
+    stat = path.stat()
+    return stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns
+
+
+def differences(old: Mapping[str, Any], new: Mapping[str, Any], files: BotFiles | None) -> list[str]:
+    """Between two manifests. A file that is excluded by now makes none."""
+    if old.get("remote") != new.get("remote"):
+        return ["it is now remote" if new.get("remote") else "it is no longer remote"]
+    found = [f"its {key} changed" for key in ("command", "build") if old.get(key) != new.get(key)]
+    was, now = old.get("env", {}), new.get("env", {})
+    found += [f"env.{key} changed" for key in sorted(was | now) if was.get(key) != now.get(key)]
+    was, now = old.get("files", {}), new.get("files", {})
+    for name in files.not_excluded(sorted(was | now)) if files else ():
+        if was.get(name) != now.get(name):
+            found.append(
+                f"{name} {'was added' if name not in was else 'changed' if name in now else 'was removed'}"
+            )
+    return found

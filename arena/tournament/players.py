@@ -1,0 +1,162 @@
+"""Turns one [[bots]] entry and one folder or file into a bot that can be started."""
+
+import dataclasses
+import os
+import shutil
+from dataclasses import dataclass
+from pathlib import Path
+
+from arena.errors import UsageError
+from arena.referee.process import why_not_run
+from arena.referee.program import Limits, Program
+from arena.tournament.bot_files import BotFiles
+from arena.tournament.config import BotEntry, BotFile
+from arena.tournament.toml_files import load
+
+BOT_FILE = "bot.toml"
+
+
+@dataclass(frozen=True)
+class Player:
+    """A bot as it is entered. It is remote if it has neither a program nor a problem."""
+
+    name: str
+    program: Program | None = None
+    files: BotFiles | None = None
+    problem: str = ""
+    """Why it cannot play, to follow its name. Only the first line is fit for the public."""
+
+    @property
+    def remote(self) -> bool:
+        return self.program is None and not self.problem
+
+    def renamed(self, name: str, env: dict[str, str] | None = None) -> "Player":
+        program = self.program and dataclasses.replace(
+            self.program, name=name, env={**self.program.env, **(env or {})}
+        )
+        return dataclasses.replace(self, name=name, program=program)
+
+
+def resolve(text: str, base: Path) -> Path:
+    """A path as it was typed, perhaps on Windows."""
+    path = base / os.path.expanduser(text)
+    if not os.path.lexists(path):
+        path = base / os.path.expanduser(text.strip().replace("\\", "/"))
+    return Path(os.path.abspath(path))
+
+
+def player_from(
+    entry: BotEntry, root: Path | None, base: Path, limits: Limits, config: Path | None = None
+) -> Player:
+    """`root` is the folder or file that the entry names. The player has the name of its bot.toml, or none."""
+    try:
+        return _player(entry, root, base, limits, config)
+    except UsageError as error:
+        return Player("", problem=str(error))
+    except OSError as error:
+        return Player("", problem=f"cannot be read: {error.strerror}")
+
+
+def _player(entry: BotEntry, root: Path | None, base: Path, limits: Limits, config: Path | None) -> Player:
+    root, own = _bot_file(root, has_command=bool(entry.command)) if root else (None, BotFile())
+    home = base if root is None else root if root.is_dir() else root.parent
+    folder = resolve(entry.dir, base) if entry.dir else home
+    if not folder.is_dir():
+        raise UsageError(f"has a `dir` that is no folder\n{folder}")
+    overrides = {key: getattr(entry, key) for key in entry.model_fields_set & BotFile.model_fields.keys()}
+    bot = own.model_copy(update=overrides | {"env": own.env | entry.env})
+    command = bot.command or ["python", _as_argument(_lone_script(root), folder)]
+    inputs = tuple([resolve(each, base if "inputs" in overrides else home) for each in bot.inputs])
+    if missing := [path for path in inputs if not path.exists()]:
+        raise UsageError(f'lacks "{missing[0].name}", which `inputs` names\n{missing[0]}')
+    program = Program(
+        own.name or "",
+        tuple(command),
+        folder,
+        "unix" if bot.transport == "auto" else bot.transport,
+        bot.env,
+        _interpreter(bot.python, base if "python" in overrides else home, folder),
+        tuple(bot.build or ()),
+        bot.cores,
+        dataclasses.replace(limits, memory=entry.memory or limits.memory),
+    )
+    return Player(program.name, program, BotFiles(folder, root, tuple(bot.exclude), inputs, config))
+
+
+def missing_program(program: Program) -> str | None:
+    """What keeps its build, or else its command, from even being run on this machine."""
+    command = program.build or program.command
+    first = program.words(command)[0]
+    if (
+        (program.folder / first).exists()
+        if "/" in first
+        else shutil.which(first, path=program.env.get("PATH"))
+    ):
+        return None
+    return f"{why_not_run(2, first, program.folder)}\ncommand: {program.shown(command)}"
+
+
+def _visible(folder: Path) -> list[Path]:
+    return sorted(path for path in folder.iterdir() if not is_litter(path))
+
+
+def is_litter(path: Path) -> bool:
+    return path.name.startswith((".", "__")) or path.name.lower() in ("thumbs.db", "desktop.ini")
+
+
+def _bot_file(root: Path, has_command: bool) -> tuple[Path, BotFile]:
+    if root.name.lower() == BOT_FILE:
+        root = root.parent
+    if root.is_file():
+        if root.suffix.lower() != ".py" and not has_command:
+            advice = (
+                "unpack it"
+                if root.suffix.lower() in (".zip", ".gz", ".tar", ".tgz", ".rar", ".7z")
+                else "put it in a folder with a bot.toml"
+            )
+            raise UsageError(f"is neither a folder nor a .py file: {advice}")
+        return root, BotFile()
+    inside = _visible(root)
+    for path in inside:
+        if path.name.lower() == BOT_FILE:
+            try:
+                return root, load(path, BotFile)
+            except UsageError as error:
+                raise UsageError(f"has a bad {str(error).replace(str(path), BOT_FILE)}\nin {root}") from None
+    if len(inside) == 1 and inside[0].is_dir() and not inside[0].is_symlink() and not has_command:
+        # An unpacked archive often has a top folder of its own.
+        return _bot_file(inside[0], has_command)
+    return root, BotFile()
+
+
+def _lone_script(root: Path | None) -> Path:
+    assert root, "an entry without a path has a command"
+    scripts = [root] if root.is_file() else [path for path in _visible(root) if path.suffix.lower() == ".py"]
+    if len(scripts) == 1:
+        return scripts[0]
+    found = f"{len(scripts)} .py files" if scripts else "no .py file"
+    example = scripts[0].name if scripts else "bot.py"
+    advice = (
+        "rename bot.toml.txt to bot.toml"
+        if (root / "bot.toml.txt").exists()
+        else f'give it a bot.toml with a line such as command = ["python", "{example}"]'
+    )
+    raise UsageError(f"has no command, and {found}: {advice}\nin {root}")
+
+
+def _as_argument(script: Path, folder: Path) -> str:
+    name = os.path.relpath(script, folder)
+    return f"./{name}" if name.startswith("-") else name
+
+
+def _interpreter(named: str | None, base: Path, folder: Path) -> str | None:
+    if named is None:
+        own = folder / ".venv" / "bin" / "python"
+        return str(own) if own.exists() else None
+    path = resolve(named, base)
+    for candidate in (path / "bin" / "python", path):
+        if candidate.is_file():
+            return str(candidate)
+    if "/" not in named and (found := shutil.which(named)):
+        return found
+    raise UsageError(f"has a `python` that is neither a virtual environment nor an interpreter\n{path}")

@@ -1,0 +1,120 @@
+"""The schedule minus the stored games, as ranges of deals, so that its size does not matter."""
+
+import math
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+
+from arena.referee.match import next_leader
+from arena.results import Results, Store
+from arena.tournament.config import Settings
+from arena.tournament.dealer import Dealer, Stretch
+
+
+def without(numbers: Iterable[range], gone: Iterable[int]) -> list[range]:
+    """Both are in ascending order, and each of `gone` is among `numbers`."""
+    left, holes = [], iter(gone)
+    hole = next(holes, None)
+    for run in numbers:
+        start = run.start
+        while hole is not None and hole < run.stop:
+            left.append(range(start, hole))
+            start, hole = hole + 1, next(holes, None)
+        left.append(range(start, run.stop))
+    return [run for run in left if run]
+
+
+def split(numbers: Sequence[range], at: int) -> tuple[list[range], list[range]]:
+    below = [range(run.start, min(run.stop, at)) for run in numbers if run.start < at]
+    return below, [range(max(run.start, at), run.stop) for run in numbers if run.stop > at]
+
+
+@dataclass
+class TablePlan:
+    dealer: Dealer
+    deals: int
+    missing: list[list[range]]
+    """By shift: the deals that are neither stored nor in a leg."""
+
+    @property
+    def bots(self) -> tuple[str, ...]:
+        return self.dealer.table.bots
+
+    @property
+    def first_missing(self) -> int | None:
+        return min((runs[0].start for runs in self.missing if runs), default=None)
+
+    @property
+    def missing_games(self) -> int:
+        return sum(len(run) for runs in self.missing for run in runs)
+
+    def take(self, below: int) -> list[Stretch]:
+        """The missing deals up to there, in whole series."""
+        length = self.dealer.series_length
+        stretches = []
+        for shift, runs in enumerate(self.missing):
+            taken, self.missing[shift] = split(runs, math.ceil(below / length) * length)
+            if taken:
+                stretches.append(Stretch(self.dealer, shift, taken))
+        return stretches
+
+    def give_back(self, stretch: Stretch) -> None:
+        self.missing[stretch.shift] = sorted(
+            [*self.missing[stretch.shift], *stretch.numbers], key=lambda run: run.start
+        )
+
+
+def plan_tables(
+    store: Store, settings: Settings, games: Mapping[tuple[str, ...], int], never_twice: Iterable[str] = ()
+) -> list[TablePlan]:
+    """`games` is how many each table is to have in the end. Its bots are sorted.
+
+    A bot in `never_twice` could remember a deck, so its tables get a fresh one for every game.
+    """
+    length = settings.series_length if settings.deals == "series" else 1
+    remembering = set(never_twice)
+    wanted = []
+    for bots, count in games.items():
+        rotations = len(bots) if settings.deals == "duplicate" and remembering.isdisjoint(bots) else 1
+        wanted.append((bots, rotations, math.ceil(count / (rotations * length)) * length))
+    seed, plans = store.meta("seed"), []
+    for (table, blocks), (_, _, deals) in zip(store.reserve(wanted), wanted, strict=True):
+        dealer = Dealer(seed, settings.rules.deck, table, blocks, length)
+        plans.append(TablePlan(dealer, deals, _missing(store, dealer, deals)))
+    return plans
+
+
+def _missing(store: Store, dealer: Dealer, deals: int) -> list[list[range]]:
+    rotations = dealer.table.rotations
+    missing: list[list[range]] = [[] for _ in range(rotations)]
+    for block in dealer.blocks:
+        numbers = range(block.start, min(block.stop, deals))
+        ids = (block.first_id, block.first_id + len(numbers) * rotations)
+        if store.count_between(*ids) == ids[1] - ids[0]:
+            continue
+        for shift, runs in enumerate(missing):
+            located = (divmod(game - block.first_id, rotations) for game in store.ids_between(*ids))
+            stored = (
+                block.start + n
+                for n, rotation in located
+                if (block.start + n + shift) % rotations == rotation
+            )
+            runs += without([numbers], stored)
+    return missing
+
+
+def with_leaders(stretch: Stretch, results: Results) -> Stretch:
+    """A series that was cut off goes on from its last stored game."""
+    dealer, leaders = stretch.dealer, {}
+    for run in stretch.numbers:
+        if run.start % dealer.series_length and (last := results.game(dealer.game_id(run.start - 1, 0))):
+            leaders[run.start] = next_leader(last)
+    return Stretch(dealer, stretch.shift, stretch.numbers, leaders)
+
+
+def seeds_of(results: Results, game: int) -> tuple[int, ...]:
+    """By seat, the seeds that the bots of a stored game were given."""
+    table, blocks = results.table_of(game)
+    dealer = Dealer(
+        results.meta("seed"), results.rules.deck, table, blocks, results.settings["series_length"] or 1
+    )
+    return dealer.fixture(*dealer.locate(game)).seeds

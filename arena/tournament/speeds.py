@@ -1,0 +1,52 @@
+"""What the legs so far say about how long each bot needs."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+
+from arena.referee.leg import Report
+
+LEG_SECONDS = 0.05
+"""What a leg costs beyond the starts of its bots."""
+
+
+class Speeds:
+    def __init__(self) -> None:
+        self._start: dict[str, float] = {}
+        self._seconds: dict[str, float] = defaultdict(float)
+        self._thinking: dict[str, float] = defaultdict(float)
+        self._games: Counter[str] = Counter()
+        self.spent_starting = 0.0
+
+    def note(self, bots: Sequence[str], report: Report) -> None:
+        self._start.update(report.started)
+        self.spent_starting += sum(report.started.values())
+        thinking = {bot: times.total for bot, times in report.times.items()}
+        for fault in report.faults:
+            thinking[fault.bot] = thinking.get(fault.bot, 0.0) + (fault.used or 0.0)
+        # Bots that think at the same time share the seconds; so do all for the referee's own work.
+        total = sum(thinking.values())
+        scale = min(1.0, report.seconds / total) if total else 0.0
+        for bot in bots:
+            own = thinking.get(bot, 0.0) * scale
+            self._thinking[bot] += own
+            self._seconds[bot] += own + (report.seconds - total * scale) / len(bots)
+            self._games[bot] += len(report.games)
+
+    def known(self, bots: Iterable[str]) -> bool:
+        return all(map(self._games.get, bots))
+
+    def start(self, bots: Iterable[str]) -> float:
+        """Seconds until a leg of these bots plays."""
+        return LEG_SECONDS + sum(self._start.get(bot, 0.0) for bot in bots)
+
+    def share(self, bot: str) -> float:
+        """The bot's seconds in one game. For one that has finished none, what it has used so far."""
+        if self._games[bot] or self._seconds[bot]:
+            return self._seconds[bot] / max(1, self._games[bot])
+        return sum(self._seconds.values()) / max(1, self._games.total())
+
+    def thinking(self, bot: str) -> float:
+        return self._thinking[bot] / max(1, self._games[bot])
+
+    def game(self, bots: Iterable[str]) -> float:
+        return max(1e-6, sum(map(self.share, bots)))
