@@ -1,0 +1,25 @@
+"""arena export"""
+
+from pathlib import Path
+
+import click
+
+from arena.cli import options
+
+
+@click.command(short_help="Print the game records of a results folder.")
+@click.argument("folder", metavar="DIR", type=options.PATH)
+def export(folder: Path) -> None:
+    """Print the game records in DIR, one JSON object a line, ordered by id.
+
+    \b
+    Example:
+      arena export results/demo > games.jsonl
+    """
+    import sys
+
+    from arena.results import Results
+    from arena.results.record_files import export_lines
+
+    with Results(folder) as results:
+        sys.stdout.writelines(export_lines(results))

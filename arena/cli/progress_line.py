@@ -1,0 +1,80 @@
+"""Shows a run's progress on standard error: a bar on a terminal, a line now and then in a log."""
+
+import time
+from collections.abc import Mapping
+from contextlib import suppress
+from typing import Self
+
+from rich.console import Group
+from rich.live import Live
+from rich.progress_bar import ProgressBar
+from rich.table import Table
+from rich.text import Text
+
+from arena.cli.terminal import console
+from arena.text import plural, printable, show_seconds
+from arena.tournament.progress import Progress, Watcher
+
+
+class ProgressLine(Watcher):
+    def __init__(self) -> None:
+        self._console = console(stderr=True)
+        self._live = Live(console=self._console, auto_refresh=False, transient=True, redirect_stdout=False)
+        self._began = time.monotonic()
+        self._next_line = self._began + 2
+        self._last_remark = ""
+
+    def __enter__(self) -> Self:
+        if self._console.is_interactive:
+            self._live.start()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        with suppress(OSError):
+            self._live.stop()
+
+    def step(self, text: str) -> None:
+        self.show(None, text, text if text.startswith(("Building", "Waiting")) else "", repeat=False)
+
+    def notice(self, text: str) -> None:
+        with suppress(OSError):
+            self._console.print(Text(printable(text)), soft_wrap=True)
+
+    def invite(self, address: str, tokens: Mapping[str, str], tls: bool) -> None:
+        variables = f"ARENA_ADDRESS={address} ARENA_RECONNECT=1{' ARENA_TLS=1' if tls else ''}"
+        lines = [f"  {bot}: ARENA_TOKEN={token}" for bot, token in tokens.items()]
+        self.notice(
+            "\n".join(
+                [f"Listening on {address}. Start each remote bot with {variables} and its token:", *lines]
+            )
+        )
+
+    def progress(self, progress: Progress) -> None:
+        parts = [f"{progress.games:,} of {plural(progress.planned, 'game')}"]
+        if progress.seconds_left is not None and not progress.waiting_for:
+            parts.append(f"about {show_seconds(max(1, round(progress.seconds_left)))} left")
+        if progress.forfeits:
+            parts.append(plural(progress.forfeits, "forfeit"))
+        if progress.slow:
+            parts.append("time goes to " + ", ".join(f"{bot} ({share:.0%})" for bot, share in progress.slow))
+        waiting = f"waiting for {', '.join(progress.waiting_for)}" if progress.waiting_for else ""
+        self.show(
+            progress.games / max(1, progress.planned), "; ".join(filter(None, [*parts, waiting])), waiting
+        )
+
+    def show(self, done: float | None, text: str, remark: str = "", repeat: bool = True) -> None:
+        """In a log, a line comes when `remark` changes, and else at ever longer intervals."""
+        now = time.monotonic()
+        if self._console.is_interactive:
+            grid = Table.grid(padding=(0, 1))
+            grid.add_column(width=min(24, self._console.width // 4))
+            grid.add_column()
+            grid.add_row(
+                ProgressBar(total=None if done is None else 1, completed=done or 0), Text(printable(text))
+            )
+            with suppress(OSError):
+                self._live.update(Group(grid), refresh=True)
+        elif (remark and remark != self._last_remark) or (repeat and now >= self._next_line):
+            self._next_line = now + min(60, max(3, (now - self._began) / 2))
+            self.notice(text)
+        self._last_remark = remark

@@ -1,0 +1,125 @@
+"""Standings on the terminal."""
+
+import shlex
+from collections.abc import Sequence
+
+from rich import box
+from rich.table import Table
+from rich.text import Text
+
+from arena.cli.terminal import console, say
+from arena.ratings import crosstable
+from arena.results import Results
+from arena.text import indent, plural, printable, show_seconds
+from arena.tournament.standings import Standings
+
+
+def _table(header: Sequence[str], rows: Sequence[Sequence[str]], left: int) -> None:
+    """The column numbered `left` holds names, and is the only one that may wrap."""
+    table = Table(
+        box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True, padding=(0, 1, 0, 0)
+    )
+    for index, title in enumerate(header):
+        name = index == left
+        table.add_column(Text(title), justify="left" if name else "right", no_wrap=not name, overflow="fold")
+    for row in rows:
+        table.add_row(
+            *[Text(printable(cell), "bold" if index == left else "") for index, cell in enumerate(row)]
+        )
+    console().print(table)
+
+
+def _percent(share: float | None) -> str:
+    return "" if share is None else f"{share:.1%}"
+
+
+def _chance(chance: float | None) -> str:
+    return "" if chance is None else ">99%" if chance > 0.99 else f"{chance:.0%}"
+
+
+def print_standings(standings: Standings) -> None:
+    planned = (
+        f"{standings.games:,} of {standings.planned:,} games" if standings.planned > standings.games else None
+    )
+    say(f"{standings.name}: {planned or plural(standings.games, 'game')}", "bold")
+    if standings.groups > 1:
+        say(f"These bots form {standings.groups} groups that never met. Ratings hold only within a group.")
+    header = ["#", "Bot", "Elo", "95% interval", "Games", "Score", "Fool", "Forfeits", "Above next"]
+    for group in dict.fromkeys(row.rating.group or standings.groups for row in standings.rows):
+        rows = []
+        for row in standings.rows:
+            rating = row.rating
+            if (rating.group or standings.groups) == group:
+                elo = (
+                    ["-", ""]
+                    if rating.elo is None
+                    else [f"{rating.elo:.0f}", f"{rating.low:.0f} to {rating.high:.0f}"]
+                )
+                shares = [_percent(rating.score), _percent(rating.fool_rate)]
+                forfeits, chance = f"{row.forfeits.total():,}", _chance(rating.stronger_than_next)
+                rows.append(
+                    [str(rating.rank or "-"), row.bot, *elo, f"{rating.games:,}", *shares, forfeits, chance]
+                )
+        say(f"\nGroup {group}" if standings.groups > 1 else "")
+        _table(header, rows, left=1)
+    if absent := [row for row in standings.rows if row.status != "ok"]:
+        say()
+        for row in absent:
+            say(f"{row.bot} ({row.status}) {row.public_reason.removesuffix('.')}.")
+
+
+def print_times(standings: Standings) -> None:
+    rows = []
+    for row in standings.rows:
+        times = [show_seconds(each) for each in (row.times.mean, row.times.percentile(99), row.times.most)]
+        counts = [row.forfeits["timeout"], row.forfeits["crash"], row.forfeits["illegal"]]
+        if row.times.moves or any(counts):
+            rows.append(
+                [row.bot, *(times if row.times.moves else ["-"] * 3), *[f"{count:,}" for count in counts]]
+            )
+    if rows:
+        say()
+        _table(["Time a move", "Mean", "99th pct", "Most", "Timeouts", "Crashes", "Illegal"], rows, left=0)
+
+
+def print_crosstable(standings: Standings) -> None:
+    """A grid where it fits the terminal, and else a row for each pair."""
+    cells = crosstable(standings.tally)
+    bots = [row.bot for row in standings.rows if row.rating.games]
+
+    def score(bot: str, opponent: str) -> str:
+        cell = cells.get((bot, opponent))
+        return f"{cell.score:.0%} ({cell.low * 100:.0f}-{cell.high * 100:.0f})" if cell else "-"
+
+    say("\nHead to head: each bot's score against an opponent, with its 95% interval\n")
+    if 15 * len(bots) + max(map(len, bots), default=0) + 4 <= min(console().width, 160):
+        grid = [[f"{n} {bot}", *[score(bot, other) for other in bots]] for n, bot in enumerate(bots, 1)]
+        _table(["Bot", *[f"against {n}" for n in range(1, len(bots) + 1)]], grid, left=0)
+        return
+    pairs = [(bot, other) for n, bot in enumerate(bots) for other in bots[n + 1 :] if (bot, other) in cells]
+    _table(
+        ["Pair", "Score", "Games"],
+        [[" against ".join(pair), score(*pair), f"{cells[pair].games:,}"] for pair in pairs],
+        left=0,
+    )
+
+
+def print_faults(standings: Standings, results: Results) -> None:
+    folder = shlex.quote(str(results.folder))
+    for row in standings.rows:
+        if not (row.forfeits or row.free_faults):
+            continue
+        counts = [f"{count:,} by {reason}" for reason, count in sorted(row.forfeits.items()) if count]
+        summary = (
+            [f"forfeited {plural(row.forfeits.total(), 'game')} ({', '.join(counts)})"] if counts else []
+        )
+        summary += [f"had {plural(row.free_faults, 'fault')} that cost no game"] if row.free_faults else []
+        fault = results.faults(bot=row.bot, limit=1)[0]
+        say(f"\n{row.bot} {' and '.join(summary)}.", "bold")
+        say(f"  {'Once' if fault.game is None else f'In game {fault.game}'} it {fault.detail}.")
+        if fault.output:
+            say(indent("\n".join(line[:200] for line in fault.output.splitlines()[-3:]), "  | "), "dim")
+        if fault.game is not None:
+            say(f"  Evidence: arena replay {folder} {fault.game}")
+        log = results.log_path(row.bot)
+        say(f"  Log: {log}" if log.exists() else "  It printed nothing, so it has no log.")

@@ -1,0 +1,59 @@
+"""arena ratings"""
+
+from pathlib import Path
+
+import click
+
+from arena.cli import options
+
+
+@click.command(short_help="Print the rating table of a results folder or a record file.")
+@click.argument("source", type=options.PATH)
+@options.formats("table", "json", "csv", "markdown")
+@click.option("--crosstable", is_flag=True, help="Add each bot's score against each other (table and json).")
+@click.option("--anchor", metavar="BOT[=ELO]", help="Fix this bot's rating, at 1500 unless given.")
+def ratings(source: Path, form: str, crosstable: bool, anchor: str | None) -> None:
+    """Print the rating table. SOURCE is a results folder, a file of game records, or - for standard input.
+
+    \b
+    Examples:
+      arena ratings results/demo --crosstable --anchor greedy=1500
+      arena ratings results/class --format csv > grades.csv
+    """
+    import json
+
+    from arena.tournament import sheets
+    from arena.tournament.standings import standings_from
+
+    if crosstable and form not in ("table", "json"):
+        raise click.UsageError("--crosstable goes with --format table or json.")
+    standings = standings_from(source, _anchor(anchor) if anchor else None)
+    if form == "json":
+        data = sheets.as_json(standings) | (
+            {"crosstable": sheets.crosstable_json(standings)} if crosstable else {}
+        )
+        click.echo(json.dumps(data, ensure_ascii=False, indent=2))
+    elif form == "csv":
+        click.echo(sheets.as_csv(standings).encode(), nl=False)
+    elif form == "markdown":
+        click.echo(sheets.as_markdown(standings), nl=False)
+    else:
+        from arena.cli import rating_table
+
+        rating_table.print_standings(standings)
+        rating_table.print_times(standings)
+        if crosstable:
+            rating_table.print_crosstable(standings)
+
+
+def _anchor(text: str) -> tuple[str, float]:
+    """The name of a swept bot ends as a rating would (`mine DEPTH=2`), so only 100 or more, or 0, is one."""
+    from arena.text import clean_name
+
+    name, _, number = text.rpartition("=")
+    try:
+        if name and (abs(float(number)) >= 100 or float(number) == 0):
+            return clean_name(name), float(number)
+    except ValueError:
+        pass
+    return clean_name(text), 1500.0

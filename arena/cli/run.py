@@ -1,0 +1,117 @@
+"""arena run"""
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from arena.cli import INTERRUPTED, options
+
+if TYPE_CHECKING:
+    from arena.tournament.run import Outcome
+
+DEMO = {"name": "demo", "games": 1000, "bots": [{"sample": name} for name in ("random", "greedy", "counter")]}
+
+
+@click.command(short_help="Play a tournament, or resume one, and print the ratings.")
+@click.argument("path", metavar="[CONFIG]", required=False, type=options.PATH)
+@click.option("--out", metavar="DIR", type=options.PATH, help="The results folder. Default: results/<name>.")
+@options.workers
+@options.seed
+@options.scheduler
+@options.time_limit
+@click.option("--listen", metavar="HOST:PORT", help="Where remote bots connect. Default: 127.0.0.1:7070.")
+@options.fresh
+@click.option("--again", metavar="BOT", multiple=True, help="Delete this bot's games, and play them again.")
+def run(
+    path: Path | None,
+    out: Path | None,
+    workers: int | None,
+    seed: str | None,
+    scheduler: str | None,
+    time_limit: str | None,
+    listen: str | None,
+    fresh: bool,
+    again: tuple[str, ...],
+) -> None:
+    """Play the tournament in CONFIG, or resume the one in the results folder, and print the ratings.
+
+    Without CONFIG, play a demo among the sample bots. Ctrl-C stops, and the same command goes on.
+
+    \b
+    Example:
+      arena run league.toml --out results/week-1
+    """
+    import time
+
+    from arena.cli.terminal import interruption
+
+    began = time.monotonic()
+    with interruption() as interrupt:
+        from arena.cli.progress_line import ProgressLine
+        from arena.errors import UsageError
+        from arena.text import clean_name
+        from arena.tournament.config import Config, load_config, overridden
+        from arena.tournament.roster import enter_bots
+        from arena.tournament.run import Run
+
+        config = load_config(path) if path else Config.model_validate(DEMO)
+        config = overridden(config, {"seed": seed, "time_limit": time_limit, "remote.listen": listen})
+        players = enter_bots(config, path)
+        if scheduler and any(player.remote for player in players):
+            raise UsageError(
+                "Remote bots connect to this process, so they cannot play on a cluster: drop --scheduler."
+            )
+        folder = out or Path("results", config.name.replace("/", "-").strip(".") or "tournament")
+        with options.open_pool(workers, scheduler) as pool, ProgressLine() as line:
+            base = path.parent if path else Path()
+            outcome = Run(
+                config, players, folder, pool, line, interrupt.stop, base, fresh, [*map(clean_name, again)]
+            ).play()
+        if outcome.began:
+            _sum_up(outcome, folder, time.monotonic() - began, interrupt.happened)
+    if interrupt.happened and not outcome.complete:
+        raise click.exceptions.Exit(INTERRUPTED)
+    if outcome.edited and config.on_broken == "stop":
+        raise click.exceptions.Exit(1)
+
+
+def _sum_up(outcome: "Outcome", folder: Path, seconds: float, interrupted: bool) -> None:
+    import shlex
+    from contextlib import suppress
+
+    from arena.cli.rating_table import print_faults, print_standings, print_times
+    from arena.cli.terminal import note
+    from arena.results import Results
+    from arena.text import plural, show_seconds
+    from arena.tournament.resuming import explain_changes
+    from arena.tournament.standings import standings_of
+
+    # After a hang-up there is no terminal to print to.
+    with Results(folder) as results, suppress(*[OSError] * interrupted):
+        standings = standings_of(results)
+        print_standings(standings)
+        print_times(standings)
+        print_faults(standings, results)
+        game = next(results.games(), None)
+    if outcome.edited:
+        note(
+            f"\nThese bots were edited during the run, and played no more:\n{explain_changes(outcome.edited)}"
+        )
+    if outcome.complete and not outcome.new_games and standings.games >= standings.planned:
+        note("\nEvery game was played already. Raise `games` for more, or add --fresh to start again.")
+    else:
+        note(f"\nPlayed {plural(outcome.new_games, 'game')} in {show_seconds(seconds)}.")
+    if standings.games < standings.planned:
+        why = (
+            "Interrupted"
+            if interrupted
+            else "Some games are unplayed"
+            if outcome.complete
+            else "The time is up"
+        )
+        note(f"{why}. Run the same command again to go on.")
+    if game:
+        quoted = shlex.quote(str(folder))
+        commands = [f"serve {quoted}", f"ratings {quoted} --crosstable", f"replay {quoted} {game.id}"]
+        note("\n  arena ".join(["Look further:", *commands]))
