@@ -21,6 +21,7 @@ def serve(folder: Path, host: str, port: int) -> None:
     Example:
       arena serve results/demo --port 8080
     """
+    from arena.results import DATABASE
     from arena.results.reader import NoResults
     from arena.text import plural, printable
     from arena.web import Folder, results_app, run_server
@@ -31,6 +32,8 @@ def serve(folder: Path, host: str, port: int) -> None:
 
     try:
         watched = Folder(folder)
+        if (database := watched.path / DATABASE).is_file() and database.stat().st_size > 50e6:
+            click.echo("Indexing the games, which takes some seconds for each million.", err=True)
         try:
             with watched.read() as tournament:
                 standings = tournament.summary.standings

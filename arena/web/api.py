@@ -33,7 +33,7 @@ class Search:
 
 
 SearchQuery = Annotated[Search, Depends()]
-PageQuery = Annotated[int, Query(ge=1)]
+PageQuery = Annotated[int, Query(ge=1, description="From 1.")]
 UptoQuery = Annotated[
     int | None, Query(ge=1, description="Look only at this many first games, so that pages hold still.")
 ]
@@ -82,7 +82,7 @@ def api_routes(folder: Folder) -> APIRouter:
             return downloads.pairs_json(tournament.summary)
 
     @routes.get("/api/bot", response_model=models.Bot)
-    def bot(name: str) -> Any:
+    def bot(name: Annotated[str, Query(description="The bot's name.")]) -> Any:
         """One bot: its rating, opponents, move times and latest faults."""
         with folder.read() as tournament:
             summary, row = tournament.summary, tournament.bot(name)
@@ -99,7 +99,7 @@ def api_routes(folder: Folder) -> APIRouter:
     def games(
         search: SearchQuery,
         page: PageQuery = 1,
-        size: Annotated[int, Query(ge=1, le=1000)] = PAGE_SIZE,
+        size: Annotated[int, Query(ge=1, le=1000, description="Games a page, up to 1,000.")] = PAGE_SIZE,
         upto: UptoQuery = None,
     ) -> Any:
         """A page of games without their cards, latest first."""

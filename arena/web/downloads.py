@@ -43,7 +43,7 @@ def pairs_csv(summary: Summary) -> str:
 
 def game_json(summary: Summary, game: GameLine) -> dict[str, Any]:
     seats = [seat._replace(bot=summary.label(seat.bot))._asdict() for seat in game.seats]
-    return {"id": game.id, "deal": game.deal, "seats": seats}
+    return {"id": game.id, "deal": game.deal, "seats": seats, "face_down": game.face_down}
 
 
 def games_csv(folder: Folder, summary: Summary, found: Found) -> Iterator[str]:

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from arena.errors import UsageError
 from arena.results import DATABASE, Results
+from arena.results.reader import NoResults
 from arena.web.index import Index
 from arena.web.tournament import Summary, Tournament
 
@@ -37,6 +38,8 @@ class Folder:
         fold its files into one while nobody has them open.
         """
         with self._lock, Results(self.path) as results, results.snapshot():
+            if not results.settings:
+                raise NoResults(f"{self.path} has just been cleared for a new run. Try again.")
             yield Tournament(results, *self._follow(results))
 
     def _follow(self, results: Results) -> tuple[Index, Summary]:

@@ -27,27 +27,34 @@ class Index:
         self.finder = Finder()
         self.checkpoints: list[Checkpoint] = []
         """Evenly spaced: when there are too many, every other one goes."""
+        self.face_down: set[int] = set()
+        """The games whose deal is still to be played from another seat."""
         self._stride = 2
-        self._arrival = 0
+        self._last: Outcome | None = None
         self._tables: dict[int, Table] = {}
-        self._half_played: dict[int, tuple[str, ...]] = {}
+        self._half_played: dict[int, tuple[tuple[int, ...], tuple[str, ...]]] = {}
+        """By deal: the ids and the places of its games so far."""
 
     def fits(self, results: Results) -> bool:
+        # A folder that was restored from a copy has the same epoch, but not the same last game.
+        if self._last and next(results.outcomes(self._last.arrival - 1), None) != self._last:
+            return False
         return self._basis == (results.epoch, results.anchor, results.scoring)
 
     def catch_up(self, results: Results) -> None:
+        arrival = self._last.arrival if self._last else 0
         # Spacing the checkpoints first saves fitting those that would be dropped.
-        games = self.tally.games + results.count(after=self._arrival)
+        games = self.tally.games + results.count(after=arrival)
         while games // self._stride > MAX_CHECKPOINTS:
             self._stride *= 2
         self.checkpoints = [point for point in self.checkpoints if point.games % self._stride == 0]
-        outcomes = results.outcomes(self._arrival)
+        outcomes = results.outcomes(arrival)
         while batch := list(islice(outcomes, min(CHUNK, self._stride - self.tally.games % self._stride))):
             if not self._tables.keys() >= {outcome.table_id for outcome in batch}:
                 self._tables = results.tables()
             self._count(batch)
             self.finder.add(batch, self._tables)
-            self._arrival = batch[-1].arrival
+            self._last = batch[-1]
             if self.tally.games % self._stride == 0:
                 anchor = results.anchor
                 rows = rate(self.tally, anchor[:1] if anchor else (), anchor).ratings
@@ -57,13 +64,16 @@ class Index:
     def _count(self, batch: Sequence[Outcome]) -> None:
         """A deal is one observation, so a further game of it takes back what was counted before."""
         changes: dict[tuple[int, tuple[str, ...]], int] = defaultdict(int)
-        for _, _, deal, table, places, _ in batch:
-            before = self._half_played.pop(deal, ())
+        for _, number, deal, table, places, _ in batch:
+            ids, before = self._half_played.pop(deal, ((), ()))
             games = (*before, places)
             changes[table, before] -= 1
             changes[table, games] += 1
             if len(games) < self._tables[table].rotations:
-                self._half_played[deal] = games
+                self._half_played[deal] = (*ids, number), games
+                self.face_down.add(number)
+            else:
+                self.face_down.difference_update(ids)
         for (table, games), times in changes.items():
             if games and times:
                 self.tally.add(self._tables[table].bots, [DIGITS[places] for places in games], times)

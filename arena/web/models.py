@@ -84,6 +84,7 @@ class Game(BaseModel):
     id: int
     deal: int
     seats: list[Seat]
+    face_down: bool = Field(description="Its deal is still to be played from another seat.")
 
 
 class Games(BaseModel):

@@ -42,7 +42,7 @@ def bot(tournament: Tournament, name: str, among: Sequence[GameLine] | None = No
     """A report passes the games that it has replays of, to list the losses from `among` those."""
     summary, row = tournament.summary, tournament.bot(name)
     if among is None:
-        losses = tournament.lines(tournament.find(Filter(row.bot, result="loss")).ids(), LATEST)
+        losses = tournament.lines(tournament.replayable(Filter(row.bot, result="loss")), LATEST)
     else:
         losses = [game for game in among if any(s.bot == row.bot and s.result == "loss" for s in game.seats)]
     cells = summary.cells
@@ -90,7 +90,8 @@ def _bot_options(tournament: Tournament) -> list[tuple[str, str]]:
 
 
 def game(tournament: Tournament, number: int) -> Page:
-    line, record = tournament.line(number), tournament.record(number)
+    record, deal = tournament.record(number), tournament.same_deal(number)
+    line = next(each for each in deal if each.id == number)
     values = {"game": line, "faults": tournament.faults_in(number)}
     if record is None:
         return _page(tournament, "sealed.html", **values)
@@ -101,7 +102,7 @@ def game(tournament: Tournament, number: int) -> Page:
         stamp=None,
         steps=steps,
         replay={"trump": show_cards([record.start().trump_card]), "steps": [vars(step) for step in steps]},
-        same_deal=[other for other in tournament.same_deal(number) if other.id != number],
+        same_deal=[other for other in deal if other.id != number],
         **values,
     )
 

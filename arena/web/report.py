@@ -48,9 +48,7 @@ def report_files(tournament: Tournament, replays: int) -> tuple[dict[str, bytes]
 def choose_replays(tournament: Tournament, limit: int) -> list[int]:
     """Forfeits, then losses, then any: the bots take turns, and each game brings the others of its deal."""
     bots = list(tournament.summary.bots)
-
-    def latest(wanted: Filter) -> Iterator[int]:
-        yield from (number for number in tournament.find(wanted).ids() if tournament.record(number))
+    latest = tournament.replayable
 
     def losses(bot: str) -> Iterator[int]:
         """One against each opponent, the nearest in the standings first, then all."""

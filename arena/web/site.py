@@ -72,7 +72,8 @@ class Site:
         )
 
     def html(self, template: str, links: Links, top: str = "", here: str = "", **context: Any) -> str:
-        return self.templates.get_template(template).render(context, links=links, top=top, here=here)
+        page = self.templates.get_template(template)
+        return page.render(context, template=template, links=links, top=top, here=here)
 
     def render(self, request: Request, template: str, status: int = 200, **context: Any) -> HTMLResponse:
         """Templates also get `top`, the relative way to the outermost app: `href="{{ top }}submit"`."""

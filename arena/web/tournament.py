@@ -2,7 +2,7 @@
 
 import hashlib
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import islice
@@ -100,15 +100,17 @@ class GameLine:
     id: int
     deal: int
     seats: list[Seat]
+    face_down: bool
+    """Its deal is still to be played from another seat."""
 
     @staticmethod
-    def of(record: GameRecord) -> "GameLine":
+    def of(record: GameRecord, face_down: bool) -> "GameLine":
         forfeits = dict(record.forfeits)
         seats = [
             Seat(bot, record.places[seat], result_of(record.places, seat), forfeits.get(seat))
             for seat, bot in enumerate(record.bots)
         ]
-        return GameLine(record.id, record.deal, seats)
+        return GameLine(record.id, record.deal, seats, face_down)
 
 
 class PublicFault(NamedTuple):
@@ -158,10 +160,12 @@ class Tournament:
         return self._index.finder.find(wanted, upto)
 
     def lines(self, ids: Iterable[int], limit: int) -> list[GameLine]:
-        return [GameLine.of(record) for record in self._results.games_with(list(islice(ids, limit)))]
+        records = self._results.games_with(list(islice(ids, limit)))
+        return [GameLine.of(record, record.id in self._index.face_down) for record in records]
 
-    def line(self, number: int) -> GameLine:
-        return GameLine.of(self._stored(number))
+    def replayable(self, wanted: Filter) -> Iterator[int]:
+        """Latest first. During a run, most of the very latest games are still face down."""
+        return (number for number in self.find(wanted).ids() if number not in self._index.face_down)
 
     def record(self, number: int) -> GameRecord | None:
         """The only way to a game's cards. None while its deck is still to be played from another seat."""
@@ -169,11 +173,13 @@ class Tournament:
         return record if self._results.deal_is_complete(record) else None
 
     def same_deal(self, number: int) -> list[GameLine]:
-        return [GameLine.of(record) for record in self._results.same_deal(self._stored(number))]
+        """The stored games of its deal, itself among them."""
+        face_down = self.record(number) is None
+        return [GameLine.of(record, face_down) for record in self._results.same_deal(self._stored(number))]
 
     def faults_in(self, number: int) -> list[PublicFault]:
-        shown = self.record(number) is not None
-        return [_public(fault, shown) for fault in self._results.faults(game=number)]
+        faults = self._results.faults(game=number)
+        return [_public(fault, self.record(number) is not None) for fault in faults]
 
     def faults_of(self, bot: str, limit: int) -> list[PublicFault]:
         """The latest that cost a game, then the latest that cost nothing: at most `limit` of each."""

@@ -61,13 +61,13 @@ const Cards = (() => {
     if (rank === "A") return pip(suit, 0, 0, 2.3);
     if (!PIPS[rank]) return court(rank, suit);
     const [pairs, singles] = PIPS[rank];
-    const spots = [...pairs.flatMap((y) => [[-15, y], [15, y]]), ...singles.map((y) => [0, y])];
-    return spots.map(([x, y]) => pip(suit, x, y, 0.95)).join("");
+    const spots = [...pairs.flatMap((y) => [[-16, y], [16, y]]), ...singles.map((y) => [0, y])];
+    return spots.map(([x, y]) => pip(suit, x, y, 1.08)).join("");
   }
 
   function face([rank, suit]) {
-    const text = rank === "T" ? `textLength="22" lengthAdjust="spacingAndGlyphs">10` : `>${rank}`;
-    const corner = `<text x="-37.5" y="-46" text-anchor="middle" ${text}</text>${pip(suit, -37.5, -32, 0.88)}`;
+    const text = rank === "T" ? `textLength="21" lengthAdjust="spacingAndGlyphs">10` : `>${rank}`;
+    const corner = `<text x="-38" y="-45.5" text-anchor="middle" ${text}</text>${pip(suit, -38, -33, 0.76)}`;
     const colour = "DH".includes(suit) ? RED : "#17171c";
     return `<svg viewBox="-50 -70 100 140" fill="${colour}">${middle(rank, suit)}${bothEnds(corner)}</svg>`;
   }

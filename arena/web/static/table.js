@@ -146,7 +146,16 @@ class CardTable {
       return { x: x + width / 2, y: y < centre.y ? y + height - 4 : y + 4 };
     });
     const bend = { x: (from.x + to.x) / 2, y: (from.y + to.y) / 2 };
-    if (from.y < centre.y === to.y < centre.y) {
+    const sameHalf = from.y < centre.y === to.y < centre.y;
+    if (sameHalf && Math.abs(from.y - to.y) > this.size) {
+      // One seat is above the other, as on a phone: from name to name, round the outside.
+      const side = Math.sign(from.x - centre.x);
+      for (const [end, number] of [[from, seat], [to, defender]]) {
+        const { x, y, width, height } = this.box(this.seats[number].querySelector(".plate"));
+        Object.assign(end, { x: x + (side > 0 ? width : 0), y: y + height / 2 });
+      }
+      Object.assign(bend, { x: centre.x + side * this.felt.clientWidth * 0.55, y: (from.y + to.y) / 2 });
+    } else if (sameHalf) {
       bend.y += from.y < centre.y ? 44 : -44;
     } else {
       const side = Math.sign(Math.round((bend.x - centre.x) / 40)) || Math.sign(to.y - from.y);
