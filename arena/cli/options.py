@@ -22,6 +22,9 @@ workers = click.option(
 scheduler = click.option("--scheduler", metavar="ADDRESS", help="Play on the Dask cluster of this scheduler.")
 seed = click.option("--seed", metavar="S", help="Makes the deals repeatable. Default: a random secret.")
 fresh = click.option("--fresh", is_flag=True, help="Delete the results in the folder, and start again.")
+no_sandbox = click.option(
+    "--no-sandbox", is_flag=True, help="Run a contest's bots with all your rights. Only for bots you trust."
+)
 time_limit = click.option(
     "--time-limit", metavar="TIME", help="Stop after this long, such as 90s, 10m or 8h."
 )

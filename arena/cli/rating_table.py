@@ -14,7 +14,7 @@ from arena.text import indent, plural, printable, show_seconds
 from arena.tournament.standings import Standings
 
 
-def _table(header: Sequence[str], rows: Sequence[Sequence[str]], left: int) -> None:
+def print_table(header: Sequence[str], rows: Sequence[Sequence[str]], left: int) -> None:
     """The column numbered `left` holds names, and is the only one that may wrap."""
     table = Table(
         box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True, padding=(0, 1, 0, 0)
@@ -61,7 +61,7 @@ def print_standings(standings: Standings) -> None:
                     [str(rating.rank or "-"), row.bot, *elo, f"{rating.games:,}", *shares, forfeits, chance]
                 )
         say(f"\nGroup {group}" if standings.groups > 1 else "")
-        _table(header, rows, left=1)
+        print_table(header, rows, left=1)
     if absent := [row for row in standings.rows if row.status != "ok"]:
         say()
         for row in absent:
@@ -79,7 +79,9 @@ def print_times(standings: Standings) -> None:
             )
     if rows:
         say()
-        _table(["Time a move", "Mean", "99th pct", "Most", "Timeouts", "Crashes", "Illegal"], rows, left=0)
+        print_table(
+            ["Time a move", "Mean", "99th pct", "Most", "Timeouts", "Crashes", "Illegal"], rows, left=0
+        )
 
 
 def print_crosstable(standings: Standings) -> None:
@@ -94,10 +96,10 @@ def print_crosstable(standings: Standings) -> None:
     say("\nHead to head: each bot's score against an opponent, with its 95% interval\n")
     if 15 * len(bots) + max(map(len, bots), default=0) + 4 <= min(console().width, 160):
         grid = [[f"{n} {bot}", *[score(bot, other) for other in bots]] for n, bot in enumerate(bots, 1)]
-        _table(["Bot", *[f"against {n}" for n in range(1, len(bots) + 1)]], grid, left=0)
+        print_table(["Bot", *[f"against {n}" for n in range(1, len(bots) + 1)]], grid, left=0)
         return
     pairs = [(bot, other) for n, bot in enumerate(bots) for other in bots[n + 1 :] if (bot, other) in cells]
-    _table(
+    print_table(
         ["Pair", "Score", "Games"],
         [[" against ".join(pair), score(*pair), f"{cells[pair].games:,}"] for pair in pairs],
         left=0,

@@ -1,0 +1,282 @@
+"""arena contest"""
+
+from pathlib import Path
+
+import click
+
+from arena.cli import INTERRUPTED, options
+
+_folder = click.argument("folder", metavar="DIR", type=options.PATH)
+_version = click.option("--version", type=click.IntRange(1), metavar="N", help="Default: the latest.")
+
+
+@click.group(short_help="Set up and manage a contest.")
+def contest() -> None:
+    """Set up and manage a contest, to which entrants submit their bots.
+
+    \b
+    Example:
+      arena contest init cup
+      arena contest invite cup team-1
+      arena serve cup
+    """
+
+
+@contest.command(short_help="Make a contest folder.")
+@_folder
+def init(folder: Path) -> None:
+    """Make a contest in DIR, with a commented contest.toml that works as it is.
+
+    \b
+    Example:
+      arena contest init cup
+    """
+    import shlex
+
+    from arena.cli.terminal import note, say
+    from arena.contest.folder import Contest
+
+    say(str(Contest.create(folder).config))
+    quoted = shlex.quote(str(folder))
+    note(
+        f"Next:\n  arena contest invite {quoted} NAME   # prints that entrant's key\n"
+        f"  arena contest fetch {quoted}         # once, for bots in Go, Rust, Java and JavaScript\n"
+        f"  arena serve {quoted}"
+    )
+
+
+@contest.command(short_help="Give an entrant, or a list of them, a key.")
+@_folder
+@click.argument("name", required=False)
+@click.option("--from", "source", metavar="FILE", type=options.PATH, help="A text or CSV file of names.")
+@click.option("--column", metavar="TITLE|N", help="The column of FILE that holds the names.")
+@click.option("--new-key", is_flag=True, help="Replace the key of one who is invited already.")
+def invite(folder: Path, name: str | None, source: Path | None, column: str | None, new_key: bool) -> None:
+    """Invite NAME and print the key, or invite a list and print names and keys as CSV.
+
+    Only a hash of a key is stored, so it is shown this once. Those on a list who are invited already keep
+    their keys.
+
+    \b
+    Examples:
+      arena contest invite cup team-1
+      arena contest invite cup --from class.csv > keys.csv
+    """
+    from arena.cli.terminal import note
+    from arena.contest.folder import Contest
+    from arena.contest.name_lists import read_names
+    from arena.text import plural
+    from arena.tournament.sheets import csv_text
+
+    if (name is None) == (source is None):
+        raise click.UsageError("Give either a NAME or --from FILE.")
+    opened = Contest(folder)
+    if name is not None:
+        click.echo(opened.accounts.invite(name, opened.house_names(), new_key))
+    elif source is not None:
+        names = read_names(source, column)
+        keys = opened.accounts.invite_all(names, opened.house_names(), new_key)
+        click.echo(csv_text(["name", "key"], keys.items()).encode(), nl=False)
+        known = f" {len(names) - len(keys):,} had been invited before." if len(keys) < len(names) else ""
+        note(f"Invited {plural(len(keys), 'entrant')}.{known}")
+
+
+@contest.command(short_help="Make an entrant's key useless.")
+@_folder
+@click.argument("name")
+def revoke(folder: Path, name: str) -> None:
+    """Revoke the key of NAME, whose bot keeps playing. `arena contest invite` gives a new one.
+
+    \b
+    Example:
+      arena contest revoke cup team-1
+    """
+    from arena.cli.terminal import note
+    from arena.contest.folder import Contest
+
+    entrant = Contest(folder).accounts.revoke(name)
+    note(f"The key of {entrant.name} is revoked. `arena contest invite` gives a new one.")
+
+
+@contest.command(short_help="Take an entrant out of the contest.")
+@_folder
+@click.argument("name")
+@click.option("--undo", is_flag=True, help="Let the entrant back in.")
+def disqualify(folder: Path, name: str, undo: bool) -> None:
+    """Take NAME out of the standings, the ladder and later rounds, and refuse further submissions.
+
+    \b
+    Example:
+      arena contest disqualify cup team-1
+    """
+    from arena.cli.terminal import note
+    from arena.contest.folder import Contest
+
+    entrant = Contest(folder).accounts.disqualify(name, not undo)
+    note(f"{entrant.name} is back in the contest." if undo else f"{entrant.name} is disqualified.")
+
+
+@contest.command(short_help="List the entrants and their latest submissions.")
+@_folder
+@options.formats("table", "json", "csv")
+def entrants(folder: Path, form: str) -> None:
+    """List the entrants, each with the version that plays and the state of the latest one.
+
+    \b
+    Example:
+      arena contest entrants cup --format csv
+    """
+    import json
+
+    from arena.cli.rating_table import print_table
+    from arena.cli.terminal import note
+    from arena.contest.folder import Contest
+    from arena.contest.overview import EntrantLine, entrant_lines
+    from arena.tournament.sheets import csv_text
+
+    lines = entrant_lines(Contest(folder))
+    if form == "json":
+        click.echo(json.dumps([line._asdict() for line in lines], ensure_ascii=False, indent=2))
+    elif form == "csv":
+        click.echo(csv_text(EntrantLine._fields, lines).encode(), nl=False)
+    elif lines:
+        rows = [[str(cell or "-") for cell in line] for line in lines]
+        print_table([title.capitalize() for title in EntrantLine._fields], rows, left=0)
+    else:
+        note("Nobody is invited yet. `arena contest invite` gives an entrant a key.")
+
+
+@contest.command(short_help="Unpack an entrant's source.")
+@_folder
+@click.argument("name")
+@_version
+@click.option("--out", metavar="FOLDER", required=True, type=options.PATH, help="A new folder.")
+def source(folder: Path, name: str, version: int | None, out: Path) -> None:
+    """Unpack what NAME submitted. It is a stranger's code: `arena check` would run it with no sandbox.
+
+    \b
+    Example:
+      arena contest source cup team-1 --version 2 --out team-1
+    """
+    from arena.cli.terminal import say
+    from arena.contest.archives import unpack
+    from arena.contest.folder import Contest
+    from arena.errors import UsageError
+
+    opened = Contest(folder)
+    submission = opened.submissions.version(opened.accounts.named(name), version)
+    if out.exists() and (not out.is_dir() or any(out.iterdir())):
+        raise UsageError(f"{out} is in use. Name a new folder with --out.")
+    unpack(opened.submissions.source(submission), out)
+    say(str(out))
+
+
+@contest.command(short_help="Print an entrant's build log, faults and output.")
+@_folder
+@click.argument("name")
+@_version
+@click.option("--round", "round_name", metavar="NAME", help="Of the version that played in this round.")
+def logs(folder: Path, name: str, version: int | None, round_name: str | None) -> None:
+    """Print the log of a submission of NAME, and its faults and output in the ladder and in each round.
+
+    \b
+    Example:
+      arena contest logs cup team-1 --version 2
+    """
+    from arena.cli.terminal import say
+    from arena.contest.folder import Contest
+    from arena.contest.overview import full_log
+
+    opened = Contest(folder)
+    entrant = opened.accounts.named(name)
+    if round_name is not None:
+        version = opened.rounds.version_in(round_name, entrant)
+    say(full_log(opened, opened.submissions.version(entrant, version)))
+
+
+@contest.command("round", short_help="Play a round robin among the current versions.")
+@_folder
+@click.argument("name")
+@click.option("--games", type=click.IntRange(1), metavar="N", help="At each table. Default: round_games.")
+@click.option("--no-house", is_flag=True, help="Leave the house bots out.")
+@click.option("--now", is_flag=True, help="Do not wait for submissions that are still in the queue.")
+@options.workers
+@options.scheduler
+@options.no_sandbox
+def round_(
+    folder: Path,
+    name: str,
+    games: int | None,
+    no_house: bool,
+    now: bool,
+    workers: int | None,
+    scheduler: str | None,
+    no_sandbox: bool,
+) -> None:
+    """Pin every entrant's current version, and play a full round robin on fresh deals into DIR/rounds/NAME.
+
+    The server may be up: its ladder rests meanwhile, and its site shows the round. Ctrl-C stops, and the
+    same command goes on with the same versions.
+
+    \b
+    Example:
+      arena contest round cup final --games 1000
+    """
+    from arena.cli.terminal import interruption, note
+
+    with interruption() as interrupt:
+        from arena.cli.progress_line import ProgressLine
+        from arena.cli.rating_table import print_standings, print_times
+        from arena.contest.folder import Contest
+        from arena.contest.round_play import RoundPlay
+        from arena.contest.workshop import Workshop
+        from arena.tournament.standings import standings_from
+
+        opened = Contest(folder)
+        workshop = Workshop(opened, sandboxed=not no_sandbox)
+        with options.open_pool(workers, scheduler) as pool, ProgressLine() as line:
+            play = RoundPlay(workshop, pool, line, interrupt.stop)
+            results, outcome = play.play(name, games, house=not no_house, wait=not now)
+        if outcome.began:
+            standings = standings_from(results)
+            print_standings(standings)
+            print_times(standings)
+            again = (
+                " The round had been played already." if outcome.complete and not outcome.new_games else ""
+            )
+            note(f"\nThe results are in {results}.{again}")
+    if not outcome.complete:
+        note("Interrupted. Run the same command again to go on.")
+        raise click.exceptions.Exit(INTERRUPTED)
+
+
+@contest.command(short_help="Fetch the libraries that builds in the sandbox need.")
+@_folder
+def fetch(folder: Path) -> None:
+    """Fetch the starters' libraries and `sandbox_packages`, since builds in the sandbox have no network.
+
+    Run it once, and again after a change to `sandbox_packages`. It takes some minutes.
+
+    \b
+    Example:
+      arena contest fetch cup
+    """
+    raise click.ClickException("The sandbox's libraries cannot be fetched yet.")
+
+
+@contest.command(short_help="Copy a contest, also while it runs.")
+@_folder
+@click.option("--out", metavar="FOLDER", required=True, type=options.PATH, help="A new folder.")
+def backup(folder: Path, out: Path) -> None:
+    """Copy the contest in DIR, without its builds, to a folder that `arena serve` can run as it is.
+
+    \b
+    Example:
+      arena contest backup cup --out backups/cup-monday
+    """
+    from arena.cli.terminal import say
+    from arena.contest.backup import back_up
+    from arena.contest.folder import Contest
+
+    back_up(Contest(folder), out)
+    say(str(out))
