@@ -1,12 +1,14 @@
 """Options that several commands share."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
 
 if TYPE_CHECKING:
+    from arena.tournament.config import Settings
+    from arena.tournament.players import Player
     from arena.tournament.pool import Pool
 
 F = TypeVar("F", bound=Callable[..., Any])
@@ -28,6 +30,59 @@ no_sandbox = click.option(
 time_limit = click.option(
     "--time-limit", metavar="TIME", help="Stop after this long, such as 90s, 10m or 8h."
 )
+
+
+def settings(command: F) -> F:
+    """The rules and the clock, from a config or one by one. `settings_from` reads them."""
+    for option in reversed(
+        [
+            click.option(
+                "--config",
+                metavar="FILE",
+                type=PATH,
+                help="Take the rules, clock and limits from this config.",
+            ),
+            click.option("--move", metavar="TIME", help="The time for a move, such as 50ms. Default: 1s."),
+            click.option(
+                "--overtime", metavar="TIME", help="A game's reserve for longer moves. Default: 2s."
+            ),
+            click.option(
+                "--start", metavar="TIME", help="The time in which a bot must connect. Default: 20s."
+            ),
+            click.option("--open-games", metavar="N", help="The most games that a bot has open at once."),
+        ]
+    ):
+        command = option(command)
+    return command
+
+
+deck = click.option("--deck", metavar="36|52", help="The size of the deck. Default: 36.")
+transfer = click.option(
+    "--transfer/--no-transfer", default=None, help="Whether attacks may be transferred. Default: yes."
+)
+by_hand = click.option(
+    "--by-hand",
+    is_flag=True,
+    help="Wait, with the clock off, for a bot that you start yourself, in a debugger.",
+)
+
+
+def settings_from(config: Path | None, **given: Any) -> "Settings":
+    from arena.tournament.config import load_settings, overridden
+
+    sections = dict.fromkeys(("move", "overtime", "start"), "clock.") | dict.fromkeys(
+        ("deck", "transfer"), "rules."
+    )
+    return overridden(
+        load_settings(config), {sections.get(key, "") + key: value for key, value in given.items()}
+    )
+
+
+def bots_from(references: Sequence[str], settings: "Settings", config: Path | None) -> "list[Player]":
+    """`config` is the file that the settings are from."""
+    from arena.tournament.roster import find_bots
+
+    return find_bots(references, settings.bot_limits)
 
 
 def formats(*names: str) -> Callable[[F], F]:

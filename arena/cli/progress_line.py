@@ -1,8 +1,8 @@
 """Shows a run's progress on standard error: a bar on a terminal, a line now and then in a log."""
 
 import time
-from collections.abc import Mapping
-from contextlib import suppress
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
 from typing import Self
 
 from rich.console import Group
@@ -32,6 +32,13 @@ class ProgressLine(Watcher):
     def __exit__(self, *_: object) -> None:
         with suppress(OSError):
             self._live.stop()
+
+    @contextmanager
+    def aside(self) -> Iterator[None]:
+        """Clears the line, for something to be printed on standard output."""
+        self.__exit__()
+        yield
+        self.__enter__()
 
     def step(self, text: str) -> None:
         self.show(None, text, text if text.startswith(("Building", "Waiting")) else "", repeat=False)

@@ -1,6 +1,7 @@
 """Standings on the terminal."""
 
 import shlex
+from collections import Counter
 from collections.abc import Sequence
 
 from rich import box
@@ -10,7 +11,7 @@ from rich.text import Text
 from arena.cli.terminal import console, say
 from arena.ratings import crosstable
 from arena.results import Results
-from arena.text import indent, plural, printable, show_seconds
+from arena.text import plural, printable, show_seconds
 from arena.tournament.standings import Standings
 
 
@@ -106,22 +107,23 @@ def print_crosstable(standings: Standings) -> None:
     )
 
 
-def print_faults(standings: Standings, results: Results) -> None:
-    folder = shlex.quote(str(results.folder))
-    for row in standings.rows:
-        if not (row.forfeits or row.free_faults):
-            continue
-        counts = [f"{count:,} by {reason}" for reason, count in sorted(row.forfeits.items()) if count]
-        summary = (
-            [f"forfeited {plural(row.forfeits.total(), 'game')} ({', '.join(counts)})"] if counts else []
-        )
-        summary += [f"had {plural(row.free_faults, 'fault')} that cost no game"] if row.free_faults else []
-        fault = results.faults(bot=row.bot, limit=1)[0]
-        say(f"\n{row.bot} {' and '.join(summary)}.", "bold")
-        say(f"  {'Once' if fault.game is None else f'In game {fault.game}'} it {fault.detail}.")
-        if fault.output:
-            say(indent("\n".join(line[:200] for line in fault.output.splitlines()[-3:]), "  | "), "dim")
+def describe_faults(results: Results) -> str:
+    """For each bot that had any: how many, the first one, and where to look."""
+    forfeits: dict[str, dict[str, int]] = {}
+    free: Counter[str] = Counter()
+    for bot, reason, costly, harmless in results.fault_counts():
+        forfeits.setdefault(bot, {}).update({reason: costly} if costly else {})
+        free[bot] += harmless
+    lines = []
+    for bot, counts in forfeits.items():
+        reasons = ", ".join(f"{count:,} by {reason}" for reason, count in counts.items())
+        summary = [f"forfeited {plural(sum(counts.values()), 'game')} ({reasons})"] if counts else []
+        summary += [f"had {plural(free[bot], 'fault')} that cost no game"] if free[bot] else []
+        fault, log = results.faults(bot=bot, limit=1)[0], results.log_path(bot)
+        lines += ["", f"{bot} {' and '.join(summary)}."]
+        lines.append(f"  {'Once' if fault.game is None else f'In game {fault.game}'} it {fault.detail}.")
+        lines += [f"  | {line[:200]}" for line in fault.output.splitlines()[-3:]]
         if fault.game is not None:
-            say(f"  Evidence: arena replay {folder} {fault.game}")
-        log = results.log_path(row.bot)
-        say(f"  Log: {log}" if log.exists() else "  It printed nothing, so it has no log.")
+            lines.append(f"  Evidence: arena replay {shlex.quote(str(results.folder))} {fault.game}")
+        lines.append(f"  Log: {log}" if log.exists() else "  It printed nothing, so it has no log.")
+    return "\n".join(lines)

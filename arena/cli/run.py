@@ -80,8 +80,8 @@ def _sum_up(outcome: "Outcome", folder: Path, seconds: float, interrupted: bool)
     import shlex
     from contextlib import suppress
 
-    from arena.cli.rating_table import print_faults, print_standings, print_times
-    from arena.cli.terminal import note
+    from arena.cli.rating_table import describe_faults, print_standings, print_times
+    from arena.cli.terminal import note, say
     from arena.results import Results
     from arena.text import plural, show_seconds
     from arena.tournament.resuming import explain_changes
@@ -92,7 +92,8 @@ def _sum_up(outcome: "Outcome", folder: Path, seconds: float, interrupted: bool)
         standings = standings_of(results)
         print_standings(standings)
         print_times(standings)
-        print_faults(standings, results)
+        if faults := describe_faults(results):
+            say(faults)
         game = next(results.games(), None)
     if outcome.edited:
         note(

@@ -70,7 +70,10 @@ class GrpcLine(Line):
             while (reply := await read_reply(self._context, self._message_limit)) is not None:
                 if reply.HasField("hello"):
                     self.fail(Failure("illegal", "said hello again: only its first message may"))
-                elif choices := reply.choices[:]:
+                    return
+                choices = reply.choices[:]
+                self.said_nothing = not choices
+                if choices:
                     self._on_choices(choices)
                 elif not self.owing:
                     self._asked.clear()

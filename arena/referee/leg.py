@@ -79,5 +79,7 @@ class Report:
     """The bots that said hello, and the seconds that they needed."""
     withdrawn: Mapping[str, str] = field(default_factory=dict)
     """The bots that would not start. Of each reason, only the first line is fit for the public."""
+    exits: dict[str, int | None] = field(default_factory=dict)
+    """In the last report: how each bot took the end of its stream. None if it lingered and was killed."""
     seconds: float = 0.0
     """Of play."""

@@ -90,7 +90,7 @@ class RemoteSeat(Seat):
             if (line.stale_turns if line else 0) != stale:
                 since, stale = clock(), line.stale_turns if line else 0
             if line and clock() - since > self._move_seconds:
-                line.fail(Failure("timeout", "ran out of time"))
+                line.time_out()
             elif not line and clock() - since > self._patience:
                 raise Absent
             await asyncio.sleep(0.02)

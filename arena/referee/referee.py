@@ -60,7 +60,7 @@ class Referee:
             if chair.line and chair.owed and not self.done.done():
                 left = chair.clock_started + chair.allowed(self._clock.move) - now
                 if left < 0 and chair.overdue:
-                    chair.line.fail(Failure("timeout", "ran out of time"))
+                    chair.line.time_out()
                 else:
                     chair.overdue = left < 0
                     pause = min(pause, max(left, 0) + LAST_LOOK_SECONDS)
@@ -92,12 +92,14 @@ class Referee:
         await asyncio.gather(*self._tasks, return_exceptions=True)
         self._report.faults += [chair.debt for chair in self._queue if chair.debt]
         self._unfinished.update(self._open)
-        await asyncio.gather(
-            *[
-                chair.seat.close(None) if chair.line and not self._open else chair.seat.dismiss()
-                for chair in self._queue
-            ]
-        )
+        await asyncio.gather(*map(self._send_home, self._queue))
+
+    async def _send_home(self, chair: Chair) -> None:
+        if chair.line and not self._open:
+            _, remains = await chair.seat.close(None)
+            self._report.exits[chair.name] = remains.exit_status
+        else:
+            await chair.seat.dismiss()
 
     # Games
 

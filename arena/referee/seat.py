@@ -40,6 +40,8 @@ class Line(ABC):
         self.stale_turns = 0
         """Turns of a leg that has ended. Their answers are still to come, and are dropped."""
         self._on_failure: Callable[[Failure], None] | None = None
+        self.said_nothing = False
+        """Its latest reply had no choices."""
         self.owing = False
         """While it is not, a flood of empty replies is left unread, so that it slows nobody else."""
 
@@ -62,6 +64,13 @@ class Line(ABC):
             self._broken(failure)
             if self._on_failure:
                 self._on_failure(failure)
+
+    def time_out(self) -> None:
+        self.fail(
+            Failure(
+                "timeout", "ran out of time" + (", sending only empty replies" if self.said_nothing else "")
+            )
+        )
 
     @abstractmethod
     def send(self, request: bytes) -> None:

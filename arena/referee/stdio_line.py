@@ -115,9 +115,10 @@ class StdioLine(Line):
             elif wrong := self._other(reply):
                 failure = wrong
                 break
+        self.said_nothing = len(lines) > 1 and not choices
         if choices:
             self._on_choices(choices)
-        elif len(lines) > 1 and not self.owing and self.greeted.done() and not self.failure:
+        elif self.said_nothing and not self.owing and self.greeted.done() and not self.failure:
             self._paused = True
             self._loop.remove_reader(self._replies)
         if failure:

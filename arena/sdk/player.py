@@ -80,7 +80,7 @@ class Player:
 class ClassPlayer(Player):
     """Keeps one instance of a Bot for each open game."""
 
-    def __init__(self, bot_class: type[Bot]) -> None:
+    def __init__(self, bot_class: Callable[[], Bot]) -> None:
         super().__init__(self._ask_instance)
         self._bot_class = bot_class
         self._bots: dict[int, Bot] = {}

@@ -12,7 +12,7 @@ from arena.referee.leg import MAX_OPEN_GAMES, Clock, Terms
 from arena.referee.program import Limits
 from arena.text import clean_name
 from arena.tournament import values
-from arena.tournament.toml_files import Section, load, validate
+from arena.tournament.toml_files import S, Section, load, read_toml, validate
 from arena.tournament.values import AnyCase, AsList, Command, Flag, Name, Seconds, Size, Text, Variable, Whole
 
 MAX_BOTS = 1000
@@ -159,13 +159,23 @@ def load_config(path: Path) -> Config:
     return config.model_copy(update={"name": clean_name(path.stem)})
 
 
-def overridden(config: Config, options: Mapping[str, Any]) -> Config:
+def overridden(settings: S, options: Mapping[str, Any]) -> S:
     """With the values of command-line options, by dotted key. None stands for one that was not given."""
     given = {key: value for key, value in options.items() if value is not None}
     if not given:
-        return config
-    data = config.model_dump(exclude_unset=True)
+        return settings
+    data = settings.model_dump(exclude_unset=True)
     for key, value in given.items():
         section, _, name = key.rpartition(".")
         (data.setdefault(section, {}) if section else data)[name] = value
-    return validate(data, Config, "The command line")
+    return validate(data, type(settings), "The command line")
+
+
+def load_settings(path: Path | None) -> Settings:
+    """Of a config, whose bots and other keys do not matter here."""
+    if path is None:
+        return Settings()
+    others = Config.model_fields.keys() - Settings.model_fields.keys()
+    return validate(
+        {key: value for key, value in read_toml(path).items() if key not in others}, Settings, str(path)
+    )

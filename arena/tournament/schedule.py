@@ -111,10 +111,11 @@ def with_leaders(stretch: Stretch, results: Results) -> Stretch:
     return Stretch(dealer, stretch.shift, stretch.numbers, leaders)
 
 
-def seeds_of(results: Results, game: int) -> tuple[int, ...]:
-    """By seat, the seeds that the bots of a stored game were given."""
+def start_of(results: Results, game: int) -> tuple[tuple[int, ...], bool]:
+    """What the bots of a stored game were told: their seeds, and whether the lowest trump led."""
     table, blocks = results.table_of(game)
-    dealer = Dealer(
-        results.meta("seed"), results.rules.deck, table, blocks, results.settings["series_length"] or 1
-    )
-    return dealer.fixture(*dealer.locate(game)).seeds
+    length = results.settings["series_length"] or 1
+    dealer = Dealer(results.meta("seed"), results.rules.deck, table, blocks, length)
+    number, rotation = dealer.locate(game)
+    leaders = with_leaders(Stretch(dealer, 0, [range(number, number + 1)]), results).leaders
+    return dealer.fixture(number, rotation).seeds, leaders.get(number) is None

@@ -35,9 +35,12 @@ class Speeds:
     def known(self, bots: Iterable[str]) -> bool:
         return all(map(self._games.get, bots))
 
+    def hello(self, bot: str) -> float:
+        return self._start.get(bot, 0.0)
+
     def start(self, bots: Iterable[str]) -> float:
         """Seconds until a leg of these bots plays."""
-        return LEG_SECONDS + sum(self._start.get(bot, 0.0) for bot in bots)
+        return LEG_SECONDS + sum(map(self.hello, bots))
 
     def share(self, bot: str) -> float:
         """The bot's seconds in one game. For one that has finished none, what it has used so far."""

@@ -1,0 +1,102 @@
+"""arena compare"""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from arena.cli import INTERRUPTED, options
+
+
+@click.command(short_help="Is the first bot stronger? Stops as soon as that is known.")
+@click.argument("new")
+@click.argument("old")
+@click.option("--elo0", default=0.0, show_default=True, help="A lead that does not count as stronger.")
+@click.option("--elo1", default=10.0, show_default=True, help="A lead that should be found.")
+@click.option("--alpha", default=0.05, show_default=True, help='The chance of a wrong "stronger".')
+@click.option("--beta", default=0.05, show_default=True, help='The chance of a wrong "not stronger".')
+@click.option(
+    "--games",
+    "--max-games",
+    metavar="N",
+    default="200000",
+    show_default=True,
+    help="Give up after this many.",
+)
+@options.time_limit
+@click.option(
+    "--allow-forfeits", is_flag=True, help="Count NEW's forfeits as losses, and do not fail for them."
+)
+@options.settings
+@options.deck
+@options.transfer
+@options.formats("text", "json")
+@click.option(
+    "--out", metavar="DIR", type=options.PATH, help="Default: a folder in results/ for these two versions."
+)
+@options.fresh
+@options.seed
+@options.workers
+@options.scheduler
+def compare(
+    new: str,
+    old: str,
+    elo0: float,
+    elo1: float,
+    alpha: float,
+    beta: float,
+    games: str,
+    time_limit: str | None,
+    allow_forfeits: bool,
+    form: str,
+    out: Path | None,
+    fresh: bool,
+    seed: str | None,
+    workers: int | None,
+    scheduler: str | None,
+    **given: Any,
+) -> None:
+    """Play NEW against OLD on duplicate deals until it is known whether NEW is stronger.
+
+    Each is a bot's folder, a .py file, a sample's name, or CONFIG.toml:NAME. The same command resumes.
+    Exit status: 0 stronger, 3 not stronger, 4 undecided, 1 NEW forfeited or a bot is broken.
+
+    \b
+    Example:
+      arena compare mybot mybot-old --move 50ms
+    """
+    import json
+
+    from arena.cli.terminal import interruption, note, say
+
+    with interruption() as interrupt:
+        from arena.cli.comparison_line import ComparisonLine
+        from arena.cli.rating_table import describe_faults
+        from arena.ratings import Sprt
+        from arena.results import Results
+        from arena.tournament.comparing import EXIT_STATUS, Comparison, duel_config, duel_folder
+        from arena.tournament.run import Run
+
+        test = Sprt(elo0, elo1, alpha, beta)
+        settings = options.settings_from(**given)
+        players = options.bots_from([new, old], settings, given["config"])
+        config = duel_config(settings, players, {"games": games, "seed": seed, "time_limit": time_limit})
+        first, second = (player.name for player in players)
+        comparison = Comparison(first, second, test, (config.games + 1) // 2, allow_forfeits, interrupt.stop)
+        with options.open_pool(workers, scheduler) as pool, ComparisonLine(comparison) as line:
+            folder = duel_folder(out, config, players, pool, interrupt.stop, line, fresh)
+            outcome = Run(
+                config, players, folder, pool, line, interrupt.stop, fresh=fresh, in_order=True
+            ).play()
+        if outcome.began:
+            with Results(folder) as results:
+                if faults := describe_faults(results):
+                    note(faults)
+            note(f"The games are in {folder}.")
+        if form == "json":
+            click.echo(json.dumps(comparison.as_json() | {"out": str(folder)}, ensure_ascii=False, indent=2))
+        else:
+            say(comparison.sentence())
+    if interrupt.happened and comparison.verdict == "undecided":
+        raise click.exceptions.Exit(INTERRUPTED)
+    raise click.exceptions.Exit(1 if outcome.edited else EXIT_STATUS[comparison.verdict])

@@ -1,0 +1,23 @@
+"""The progress of `arena compare`: how far the evidence has come toward either verdict."""
+
+from collections.abc import Sequence
+
+from arena.cli.progress_line import ProgressLine
+from arena.durak import GameRecord
+from arena.tournament.comparing import Comparison
+from arena.tournament.progress import Progress
+
+
+class ComparisonLine(ProgressLine):
+    def __init__(self, comparison: Comparison) -> None:
+        super().__init__()
+        self._comparison = comparison
+
+    def stored(self, games: Sequence[GameRecord]) -> None:
+        self._comparison.add(games)
+
+    def progress(self, progress: Progress) -> None:
+        test = self._comparison.test
+        way = min(1.0, test.llr / (test.upper if test.llr > 0 else test.lower))
+        goal = "stronger" if test.llr > 0 else "not stronger"
+        self.show(way, f'{abs(way):.0%} of the way to "{goal}"; {self._comparison.lead}')

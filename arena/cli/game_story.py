@@ -1,0 +1,57 @@
+"""A stored game on the terminal."""
+
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+from arena.cli.drawing import with_red_suits
+from arena.cli.terminal import console, say
+from arena.conduct import Fault
+from arena.durak import Game, GameRecord, Kind, show_cards
+from arena.durak.describing import describe
+from arena.text import indent
+from arena.tournament.evidence import evidence
+
+
+def _cards(text: str) -> None:
+    console().print(with_red_suits(text), soft_wrap=True)
+
+
+def print_position(record: GameRecord, moves: int) -> None:
+    entry = list(record.replay(record.start()))[moves]
+    say(f"Game {record.id}, before move {moves + 1}", "bold")
+    _cards(describe(record.position(moves), record.bots))
+    _cards(f"played  {entry.partition(' ')[2]}")
+
+
+def print_game(record: GameRecord, faults: Sequence[Fault], log_of: Callable[[str], Path]) -> None:
+    game, width = record.start(), max(map(len, record.bots))
+    say(f"Game {record.id}, deal {record.deal}: {record.rules}", "bold")
+    _cards(f"Trump: {show_cards([game.trump_card])}")
+    bout, told = 1, 0
+    _open_bout(bout, game, record.bots)
+    for number, entry in enumerate(record.replay(game), 1):
+        seat, _, move = entry.partition(" ")
+        _cards(f"{number:4}. {record.bots[int(seat)]:{width}}  {move}")
+        consequences, told = game.history[told + 1 :], len(game.history)
+        for event in consequences:
+            _cards(f"      {record.bots[event.seat]:{width}}  ({str(event).partition(' ')[2]})")
+        if not game.over and any(event.kind in (Kind.DISCARD, Kind.PICK_UP) for event in consequences):
+            bout += 1
+            _open_bout(bout, game, record.bots)
+    say("\nResult", "bold")
+    for place, seat_number in sorted((place, seat) for seat, place in enumerate(record.places)):
+        say(f"{place:4}. {record.bots[seat_number]}{', the fool' if seat_number == record.fool else ''}")
+    if record.fool is None:
+        say("      There is no fool.")
+    for fault in faults:
+        say(f"\nEvidence for the forfeit of {fault.bot}", "bold")
+        _cards(indent(evidence(fault, record), "  "))
+        if log_of(fault.bot).exists():
+            say(f"  Log: {log_of(fault.bot)}")
+
+
+def _open_bout(number: int, game: Game, bots: Sequence[str]) -> None:
+    say(f"\nBout {number}, with {len(game.stock)} in the stock", "bold")
+    for seat, bot in enumerate(bots):
+        if hand := game.hand(seat):
+            _cards(f"      {bot:{max(map(len, bots))}}  holds {show_cards(hand)}")

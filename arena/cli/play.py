@@ -1,0 +1,38 @@
+"""arena play"""
+
+from typing import Any
+
+import click
+
+from arena.cli import options
+
+
+@click.command(short_help="Play against bots yourself.")
+@click.argument("bots", metavar="[BOT]...", nargs=-1)
+@options.deck
+@options.transfer
+@options.seed
+@click.option(
+    "--games", type=click.IntRange(1, 1000), default=1, metavar="N", help="Play a series of this many."
+)
+@options.settings
+def play(bots: tuple[str, ...], seed: str | None, games: int, **given: Any) -> None:
+    """Play against one to five bots; by default against the sample `search`. Only the bots have a clock.
+
+    \b
+    Example:
+      arena play greedy counter --deck 52
+    """
+    import secrets
+
+    from arena.cli.person import play_series
+
+    if len(bots) > 5:
+        raise click.UsageError("A table has six seats, and one is yours. Name at most five bots.")
+    settings = options.settings_from(**given)
+    play_series(
+        options.bots_from(bots or ["search"], settings, given["config"]),
+        settings,
+        seed or secrets.token_hex(16),
+        games,
+    )

@@ -1,0 +1,75 @@
+"""One leg as a task on a Dask worker."""
+
+import asyncio
+import pickle
+import queue
+import time
+from collections.abc import Mapping
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import distributed
+
+import arena
+from arena.referee.leg import Leg, Report
+from arena.tournament.building import ensure_built
+from arena.tournament.local_pool import LocalPool
+from arena.tournament.shipping import Label, unpack
+
+# dask.distributed has few annotations.
+dask: Any = distributed
+
+
+def signal_name(channel: str, job: int, what: str) -> str:
+    return f"{channel}-{job}-{what}"
+
+
+def play(
+    channel: str, job: int, version: str, pickled: bytes, labels: Mapping[str, Label], *parcels: bytes
+) -> str | None:
+    """Puts its reports on the queue `channel`, and returns the error that broke the leg off, if one did."""
+    if version != arena.__version__:
+        return f"a worker has durak-arena {arena.__version__}, and this is {version}: install the same on all"
+    worker, client = dask.get_worker(), dask.get_client()
+    begun, drain = (dask.Event(signal_name(channel, job, what), client) for what in ("begun", "drain"))
+    if begun.is_set():
+        # Dask runs a dead worker's task again, but the parent knows which of its games are still missing.
+        return "its Dask worker died"
+    begun.set()
+    reports, leg = dask.Queue(channel, client), pickle.loads(pickled)
+    programs, problems = [], {}
+    for program, parcel in zip(leg.programs, parcels, strict=True):
+        there, files = unpack(
+            labels[program.name], parcel, program, Path(worker.local_directory, "arena-bots")
+        )
+        programs.append(there)
+        if problem := asyncio.run(ensure_built(there, files)):
+            problems[program.name] = problem
+    if problems:
+        reports.put(pickle.dumps((job, Report(withdrawn=problems))))
+        return None
+    return _relay(
+        replace(leg, programs=programs), job, reports, drain, worker.state.tasks[worker.get_current_task()]
+    )
+
+
+def _relay(leg: Leg, job: int, reports: Any, drain: Any, task: Any) -> str | None:
+    """The referee has a process of its own, so that a worker's threads do not share one interpreter."""
+    with LocalPool(1) as pool:
+        pool.submit(job, leg)
+        next_look = 0.0
+        # A task is cancelled when its run stops it, and also when that run dies.
+        while task.state == "executing":
+            if time.monotonic() > next_look:
+                next_look = time.monotonic() + 1
+                if drain.is_set():
+                    pool.order(job, "drain")
+            try:
+                _, news = pool.news.get(timeout=0.2)
+            except queue.Empty:
+                continue
+            if not isinstance(news, Report):
+                return news.error
+            reports.put(pickle.dumps((job, news)))
+    return "Dask cancelled its task"

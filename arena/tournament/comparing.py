@@ -1,0 +1,135 @@
+"""Is one bot stronger than another? Feeds duplicate pairs to the sequential test, in the schedule's order."""
+
+import re
+import threading
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any, Literal
+
+from arena.durak import GameRecord
+from arena.errors import UsageError
+from arena.ratings import Sprt
+from arena.results import DATABASE, Store
+from arena.text import plural
+from arena.tournament.bot_files import hash_of
+from arena.tournament.config import Config, Settings, overridden
+from arena.tournament.players import Player
+from arena.tournament.pool import Pool
+from arena.tournament.progress import Watcher
+from arena.tournament.trial import prepare
+from arena.tournament.values import MAX_NAME
+
+Verdict = Literal["stronger", "not stronger", "undecided", "forfeited"]
+EXIT_STATUS: dict[Verdict, int] = {"stronger": 0, "forfeited": 1, "not stronger": 3, "undecided": 4}
+
+
+def duel_config(settings: Settings, players: Sequence[Player], options: Mapping[str, Any]) -> Config:
+    if settings.rules.players != 2:
+        raise UsageError(
+            f"A comparison is of two players, but the config has rules.players = {settings.rules.players}. "
+            "For larger tables use `arena run`, with both bots in `gauntlet`."
+        )
+    name = " against ".join(player.name for player in players)[:MAX_NAME]
+    given = settings.model_dump(exclude_unset=True) | {"deals": "duplicate", "name": name, "bots": []}
+    return overridden(Config.model_validate(given), options)
+
+
+def duel_folder(
+    out: Path | None,
+    config: Config,
+    players: Sequence[Player],
+    pool: Pool,
+    stop: threading.Event,
+    watcher: Watcher,
+    fresh: bool,
+) -> Path:
+    """By default named after the versions: the same command resumes, and an edited bot starts anew."""
+    names = sorted(player.name for player in players)
+    if out is None:
+        versions = prepare(players, pool, stop, watcher).versions
+        about = [{name: version.manifest for name, version in versions.items()}, config.fixed, config.seed]
+        return Path(
+            "results", re.sub(r"[^\w.]+", "-", f"compare {' '.join(names)}")[:80] + f"-{hash_of(about)[:8]}"
+        )
+    if (out / DATABASE).exists() and not fresh:
+        with Store(out) as store:
+            if any(list(table.bots) != names for table in store.tables().values()):
+                raise UsageError(f"{out} holds games of other bots. Choose another folder, or add --fresh.")
+    return out
+
+
+class Comparison:
+    """Quick games arrive first, and may well be the lost ones. So a pair waits for all those before it."""
+
+    def __init__(
+        self, new: str, old: str, test: Sprt, most_pairs: int, allow_forfeits: bool, stop: threading.Event
+    ) -> None:
+        self.new, self.old, self.test = new, old, test
+        self.forfeits: Counter[str] = Counter()
+        self._most_pairs = most_pairs
+        self._allow_forfeits = allow_forfeits
+        self._stop = stop
+        self._early: dict[int, list[float]] = {}
+
+    def add(self, games: Sequence[GameRecord]) -> None:
+        test = self.test
+        for game in games:
+            self.forfeits.update(game.bots[seat] for seat, _ in game.forfeits)
+            points = 0.5 if game.fool is None else float(game.bots[game.fool] == self.old)
+            self._early.setdefault(game.deal, []).append(points)
+        while (
+            not test.verdict and test.pairs < self._most_pairs and len(self._early.get(test.pairs, ())) == 2
+        ):
+            test.add(sum(self._early.pop(test.pairs)))
+        if self.verdict != "undecided":
+            self._stop.set()
+
+    @property
+    def verdict(self) -> Verdict:
+        if self.forfeits[self.new] and not self._allow_forfeits:
+            return "forfeited"
+        return self.test.verdict or "undecided"
+
+    @property
+    def lead(self) -> str:
+        if not self.test.pairs:
+            return "no pair of games is complete"
+        elo, low, high = self.test.elo()
+        interval = f"95% interval {round(low):+d} to {round(high):+d}"
+        return f"{round(elo):+d} Elo ({interval}) after {plural(2 * self.test.pairs, 'game')}"
+
+    def sentence(self) -> str:
+        new, old, test = self.new, self.old, self.test
+        short = f"{new} is not stronger than {old}"
+        if test.pairs and test.elo()[0] > 0:
+            short += f" by the {test.elo1:g} Elo that were tested for"
+        lead = "stronger than" if test.elo0 >= 0 else f"at most {-test.elo0:g} Elo weaker than"
+        opening = {
+            "stronger": f"{new} is {lead} {old}",
+            "not stronger": short,
+            "undecided": f"It is not yet known whether {new} is stronger than {old}",
+            "forfeited": f"{new} fails against {old}",
+        }[self.verdict]
+        forfeits = [
+            f"; {bot} forfeited {plural(count, 'game')}" for bot, count in sorted(self.forfeits.items())
+        ]
+        return f"{opening}: {self.lead}{''.join(forfeits)}."
+
+    def as_json(self) -> dict[str, Any]:
+        test = self.test
+        lead = [round(value, 2) for value in test.elo()] if test.pairs else [None] * 3
+        return {
+            "verdict": self.verdict,
+            "new": self.new,
+            "old": self.old,
+            **dict(zip(("elo", "low", "high"), lead, strict=True)),
+            "games": 2 * test.pairs,
+            "pairs": test.counts,
+            **{
+                key: round(getattr(test, key), 4)
+                for key in ("llr", "lower", "upper", "elo0", "elo1", "alpha", "beta")
+            },
+            "forfeits": {"new": self.forfeits[self.new], "old": self.forfeits[self.old]},
+            "sentence": self.sentence(),
+        }

@@ -1,0 +1,77 @@
+"""Puts a bot back in front of positions of a stored game."""
+
+import asyncio
+from collections.abc import AsyncIterator, Collection, Iterator, Sequence
+from typing import NamedTuple
+
+from arena.durak import GameRecord
+from arena.referee.leg import Terms
+from arena.referee.process import CannotStart
+from arena.referee.seat import Failure, Seat
+from arena.referee.stopwatch import Stopwatch
+from arena.view import NO_CLOCK_MS, SeatView
+
+
+class Answer(NamedTuple):
+    move: int
+    """How many entries of the record come before the position."""
+    choice: int | Failure
+    seconds: float
+    output: str
+
+
+def positions(
+    record: GameRecord, seeds: Sequence[int], terms: Terms, by_lowest_trump: bool
+) -> Iterator[tuple[int, SeatView]]:
+    """Each position in which a bot was asked, with that seat's view, which lasts until the next."""
+    game = record.start()
+    overtime_ms = round(terms.clock.overtime * 1000)
+    views = [
+        SeatView(game, seat, seed, terms.scored_by_places, by_lowest_trump, overtime_ms)
+        for seat, seed in enumerate(seeds)
+    ]
+    entries = record.replay(game)
+    for move in range(len(record.choices)):
+        if game.seat not in game.forfeited and (terms.ask_forced or len(game.legal) > 1):
+            yield move, views[game.seat]
+        next(entries)
+
+
+async def question(
+    seat: Seat, asked: Iterator[tuple[int, SeatView]], moves: Collection[int], terms: Terms, patience: float
+) -> AsyncIterator[Answer]:
+    """Each answer may take `patience` seconds. The game goes on as it is recorded, whatever the bot says."""
+    watch, replies = Stopwatch(), asyncio.Queue[int | Failure]()
+
+    async def failed(move: int, failure: Failure, seconds: float) -> Answer:
+        seen, _ = await seat.close(failure)
+        return Answer(move, seen or failure, seconds, seat.take_output().decode(errors="replace"))
+
+    try:
+        try:
+            line = await watch.wait_for(seat.open(), max(patience, terms.clock.start))
+        except (CannotStart, TimeoutError) as error:
+            reason = Failure("crash", str(error)) if str(error) else Failure("timeout", "said no hello")
+            yield await failed(min(moves), reason, 0.0)
+            return
+        line.encoder.move_ms = int(min(terms.clock.move * 1000, NO_CLOCK_MS))
+        line.owing = True
+        line.listen(lambda choices: replies.put_nowait(choices[0]), replies.put_nowait)
+        for move, view in asked:
+            if move not in moves:
+                continue
+            began = watch.now()
+            line.send(line.encoder.request([line.encoder.turn(view)], []))
+            try:
+                reply = await watch.wait_for(replies.get(), patience)
+            except TimeoutError:
+                reply = Failure("timeout", "gave no answer")
+            seconds = watch.now() - began
+            if isinstance(reply, Failure):
+                yield await failed(move, reply, seconds)
+                return
+            # What it printed takes another road than its answer.
+            await asyncio.sleep(0.02)
+            yield Answer(move, reply, seconds, seat.take_output().decode(errors="replace"))
+    finally:
+        await seat.dismiss()

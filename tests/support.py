@@ -1,0 +1,109 @@
+"""Running the real `arena` command, with real bots, from tests."""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+import textwrap
+import time
+from pathlib import Path
+
+import psutil
+import pytest
+
+ROOT = Path(__file__).parents[1]
+ARENA = [sys.executable, "-P", "-m", "arena"]
+
+
+def require(*programs):
+    """Skips where a program is missing, but CI must have them all."""
+    if missing := [program for program in programs if not shutil.which(program)]:
+        (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)(
+            f"needs {', '.join(missing)} on the PATH"
+        )
+
+
+def arena(*arguments, status=0, env=None, timeout=240, **options):
+    """Runs it to the end, and checks its exit status unless that is None."""
+    result = subprocess.run(
+        [*ARENA, *map(str, arguments)],
+        capture_output=True,
+        encoding="utf-8",
+        env={**os.environ, **(env or {})},
+        timeout=timeout,
+        **options,
+    )
+    assert status in (None, result.returncode), (
+        f"exit status {result.returncode}\n{result.stdout}\n{result.stderr}"
+    )
+    return result
+
+
+def start_arena(*arguments, log, env=None, **options):
+    """In a process group of its own, with standard error in `log`."""
+    with open(log, "ab") as errors:
+        return subprocess.Popen(
+            [*ARENA, *map(str, arguments)],
+            stdout=subprocess.PIPE,
+            stderr=errors,
+            encoding="utf-8",
+            env={**os.environ, **(env or {})},
+            start_new_session=True,
+            **options,
+        )
+
+
+def write(path, text):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text(textwrap.dedent(text).lstrip("\n"), encoding="utf-8")
+    return path
+
+
+def _toml(value):
+    if isinstance(value, dict):
+        return "{" + ", ".join(f"{key} = {_toml(each)}" for key, each in value.items()) + "}"
+    if isinstance(value, list):
+        return "[" + ", ".join(map(_toml, value)) + "]"
+    return json.dumps(str(value) if isinstance(value, Path) else value, ensure_ascii=False)
+
+
+def write_config(path, bots, **settings):
+    """A bot is a sample's name or the keys of its entry."""
+    entries = [{"sample": bot} if isinstance(bot, str) else bot for bot in bots]
+    return write(
+        path, "".join(f"{key} = {_toml(value)}\n" for key, value in {**settings, "bots": entries}.items())
+    )
+
+
+def export(folder):
+    return [json.loads(line) for line in arena("export", folder).stdout.splitlines()]
+
+
+def ratings(source):
+    return {
+        row["bot"]: row for row in json.loads(arena("ratings", source, "--format", "json").stdout)["ratings"]
+    }
+
+
+def wait_until(condition, seconds=120):
+    deadline = time.monotonic() + seconds
+    while not (value := condition()):
+        assert time.monotonic() < deadline, "gave up waiting"
+        time.sleep(0.02)
+    return value
+
+
+def processes_marked(mark):
+    """The living processes that inherited ARENA_TEST_MARK=mark: those of one test, wherever they went."""
+    found = []
+    for process in psutil.process_iter():
+        try:
+            if (
+                process.environ().get("ARENA_TEST_MARK") == str(mark)
+                and process.status() != psutil.STATUS_ZOMBIE
+            ):
+                found.append(process)
+        except psutil.Error:
+            pass
+    return found
