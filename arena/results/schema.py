@@ -7,6 +7,7 @@ import sqlite3
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import NamedTuple
 
 from arena.errors import ArenaError, UsageError
 
@@ -76,24 +77,34 @@ MIGRATIONS = [
 ]
 
 
-def version_of(db: sqlite3.Connection, path: Path) -> int:
+class Layout(NamedTuple):
+    """Of one kind of database."""
+
+    application_id: int
+    migrations: list[str]
+
+
+RESULTS = Layout(APPLICATION_ID, MIGRATIONS)
+
+
+def version_of(db: sqlite3.Connection, path: Path, layout: Layout = RESULTS) -> int:
     """0 for an empty database. Refuses one that is not ours, or is from a newer arena."""
     version: int = db.execute("PRAGMA user_version").fetchone()[0]
-    ours = db.execute("PRAGMA application_id").fetchone()[0] == APPLICATION_ID
+    ours = db.execute("PRAGMA application_id").fetchone()[0] == layout.application_id
     if not ours and db.execute("SELECT 1 FROM sqlite_master").fetchone():
         raise UsageError(f"{path} is a database of some other program. Choose another folder.")
-    if version > len(MIGRATIONS):
+    if version > len(layout.migrations):
         raise UsageError(
             f"{path} is from a newer version of the arena: its format is {version}, and this one reads "
-            f"up to {len(MIGRATIONS)}. Upgrade durak-arena to open it."
+            f"up to {len(layout.migrations)}. Upgrade durak-arena to open it."
         )
     return version
 
 
-def migrate(db: sqlite3.Connection, path: Path) -> None:
-    for version in range(version_of(db, path), len(MIGRATIONS)):
-        stamp = f"PRAGMA user_version = {version + 1}; PRAGMA application_id = {APPLICATION_ID};"
-        db.executescript(f"BEGIN; {MIGRATIONS[version]} {stamp} COMMIT;")
+def migrate(db: sqlite3.Connection, path: Path, layout: Layout = RESULTS) -> None:
+    for version in range(version_of(db, path, layout), len(layout.migrations)):
+        stamp = f"PRAGMA user_version = {version + 1}; PRAGMA application_id = {layout.application_id};"
+        db.executescript(f"BEGIN; {layout.migrations[version]} {stamp} COMMIT;")
 
 
 @contextmanager

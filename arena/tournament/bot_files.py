@@ -4,27 +4,13 @@ import hashlib
 import json
 import os
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from pathspec import GitIgnoreSpec
-
 from arena.errors import UsageError
+from arena.ignoring import files_under, patterns, read_stamp
 from arena.referee.program import Program
-from arena.results import DATABASE
-from arena.text import as_text
-
-MAX_FILES = 20_000
-BUILD_STAMP = ".arena-build"
-LITTER = (".DS_Store", "._*", "__MACOSX", "Thumbs.db", "desktop.ini", "*~", ".*.sw?", ".idea/", ".vscode/")
-CACHES = (
-    *(".git", ".hg/", ".venv/", "venv/", "node_modules/", "__pycache__/", "*.pyc", ".*_cache/", ".cache/"),
-    *(".gradle/", ".ipynb_checkpoints/", ".hypothesis/", f"{BUILD_STAMP}*"),
-)
-# What these two say counts through its effect, so that adding an `exclude` does not change the version.
-_NEVER = GitIgnoreSpec.from_lines([*LITTER, *CACHES, "/bot.toml", ".gitignore"])
 
 Manifest = dict[str, Any]
 
@@ -53,7 +39,7 @@ class BotFiles:
         return {name: found[name] for name in sorted(self.not_excluded(found))}
 
     def not_excluded(self, names: Iterable[str]) -> list[str]:
-        excluded = _patterns(self.exclude)
+        excluded = patterns(self.exclude)
         return [name for name in names if not excluded.match_file(name)]
 
     def name_of(self, path: Path) -> str:
@@ -71,57 +57,13 @@ class BotFiles:
         return name in products or any(str(parent) in products for parent in Path(name).parents)
 
     def _under(self, top: Path, products: set[str], use_gitignore: bool) -> Iterator[tuple[str, Path]]:
-        if top.is_file():
-            yield self.name_of(top), top
-            return
-        excluded, count = _patterns(self.exclude), 0
-        folders: list[tuple[Path, list[tuple[Path, GitIgnoreSpec]]]] = [(top, [(top, _NEVER)])]
-        seen = {top.resolve()}
-        for folder, rules in folders:
-            if use_gitignore:
-                rules = [*rules, (folder, gitignore_in(folder))]
-            for path in folder.iterdir():
-                name, end = self.name_of(path), "/" if path.is_dir() else ""
-                if name in products or path == self.config or excluded.match_file(name + end):
-                    continue
-                if any(spec.match_file(f"{path.relative_to(base)}{end}") for base, spec in rules):
-                    continue
-                count += 1
-                if count > MAX_FILES:
-                    raise UsageError(
-                        f"has more than {MAX_FILES:,} files: name those that it does not need in `exclude`"
-                    )
-                if path.is_file():
-                    yield name, path
-                elif end and path.resolve() not in seen and not (path / DATABASE).exists():
-                    seen.add(path.resolve())
-                    folders.append((path, rules))
+        excluded = patterns(self.exclude)
 
+        def unwanted(path: Path, end: str) -> bool:
+            name = self.name_of(path)
+            return name in products or path == self.config or excluded.match_file(name + end)
 
-def gitignore_in(folder: Path) -> GitIgnoreSpec:
-    try:
-        with as_text((folder / ".gitignore").open("rb")) as file:
-            return _patterns(file.read(1 << 16).splitlines())
-    except (OSError, UnicodeError):
-        return _patterns([])
-
-
-def _patterns(lines: Iterable[str]) -> GitIgnoreSpec:
-    """Like git, passes over a line that is no pattern."""
-    spec = GitIgnoreSpec([])
-    for line in lines:
-        with suppress(ValueError):
-            spec += GitIgnoreSpec.from_lines([line.removeprefix("./")])
-    return spec
-
-
-def read_stamp(folder: Path) -> dict[str, Any]:
-    """What the last build in this folder was made from, and which files it made."""
-    try:
-        stamp = json.loads((folder / BUILD_STAMP).read_bytes())
-        return {"source": stamp["source"], "products": [str(name) for name in stamp["products"]]}
-    except (OSError, ValueError, KeyError, TypeError):
-        return {}
+        return ((self.name_of(path), path) for path in files_under(top, unwanted, use_gitignore))
 
 
 def digest(path: Path) -> str:

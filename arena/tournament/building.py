@@ -11,11 +11,12 @@ from pathlib import Path
 
 from arena.conduct import show_exit
 from arena.errors import UsageError
+from arena.ignoring import BUILD_STAMP, read_stamp
 from arena.referee.process import CannotStart, Process, Remains
 from arena.referee.program import Program
 from arena.referee.stopwatch import Stopwatch
 from arena.text import show_seconds
-from arena.tournament.bot_files import BUILD_STAMP, BotFiles, Version, hash_of, read_stamp
+from arena.tournament.bot_files import BotFiles, Version, hash_of
 from arena.tournament.players import Player
 
 MAX_OUTPUT = 1 << 16

@@ -3,7 +3,7 @@
 import queue
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
@@ -70,6 +70,7 @@ class Checkup:
     watcher: Watcher = field(default_factory=Watcher)
     guests: "Guests | None" = None
     """For a bot that is started by hand, and whose player is remote."""
+    exercises: Sequence[Exercise] = EXERCISES
 
     def steps(self) -> Iterator[Step]:
         """Ends after the first that fails, or early once `stop` is set."""
@@ -96,7 +97,7 @@ class Checkup:
             yield Step(
                 "ok", "Connect", f"said hello on {program.transport} after {used}, of {allowed} allowed"
             )
-        for exercise in EXERCISES:
+        for exercise in self.exercises:
             if program or not exercise.restart:
                 self.watcher.step(exercise.title)
                 yield self._exercise(exercise)

@@ -7,13 +7,12 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from arena.errors import UsageError
+from arena.ignoring import BOT_FILE
 from arena.referee.process import why_not_run
 from arena.referee.program import Limits, Program
 from arena.tournament.bot_files import BotFiles
 from arena.tournament.config import BotEntry, BotFile
 from arena.tournament.toml_files import load
-
-BOT_FILE = "bot.toml"
 
 
 @dataclass(frozen=True)

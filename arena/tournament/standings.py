@@ -1,7 +1,8 @@
 """The rating table with all that is known of each bot: one source for the terminal, files and the web."""
 
 from collections import Counter
-from dataclasses import dataclass, field
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -87,6 +88,30 @@ def standings_of(
                 )
             )
         return Standings(results.name, rows, tally, ratings.groups, results.planned)
+
+
+def only(rows: list[Standing], roster: Mapping[str, str]) -> list[Standing]:
+    """Those of the roster, ranked among themselves."""
+    ranks: Counter[int | None] = Counter()
+    kept = []
+    for at, row in enumerate(rows):
+        if row.bot in roster:
+            ranks[row.rating.group] += 1
+            same_next = at + 1 < len(rows) and rows[at + 1].bot in roster
+            rating = replace(
+                row.rating,
+                rank=row.rating.rank and ranks[row.rating.group],
+                stronger_than_next=row.rating.stronger_than_next if same_next else None,
+            )
+            kept.append(replace(row, rating=rating))
+    return kept
+
+
+def labelled(standings: Standings, roster: Mapping[str, str]) -> Standings:
+    rows = [
+        replace(row, rating=replace(row.rating, bot=roster.get(row.bot, row.bot))) for row in standings.rows
+    ]
+    return replace(standings, rows=rows)
 
 
 def _standings_of_file(path: Path, anchor: tuple[str, float] | None) -> Standings:

@@ -1,7 +1,6 @@
 """What the public may know of a results folder. Pages, the API and the report read nothing else."""
 
 import hashlib
-from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -13,7 +12,7 @@ from arena.durak import GameRecord
 from arena.ratings import HeadToHead, crosstable
 from arena.results import Results
 from arena.text import did_you_mean, plural, show_seconds
-from arena.tournament.standings import Standing, Standings, standings_of
+from arena.tournament.standings import Standing, Standings, labelled, only, standings_of
 from arena.web.finder import Filter, Forfeit, Found, Result, result_of
 from arena.web.index import Checkpoint, Index
 from arena.web.site import Problem
@@ -31,7 +30,7 @@ class Summary:
         self.settings = results.settings
         everyone = standings_of(results, index.tally)
         rows = [replace(row, reason=row.public_reason) for row in everyone.rows]
-        self.standings = replace(everyone, rows=rows if roster is None else _only(rows, roster))
+        self.standings = replace(everyone, rows=rows if roster is None else only(rows, roster))
         unranked = {row.bot: replace(row, rating=replace(row.rating, rank=None)) for row in rows}
         self.bots = unranked | {row.bot: row for row in self.standings.rows}
         """Also those that the roster leaves out."""
@@ -64,26 +63,7 @@ class Summary:
         return self.roster.get(bot, bot) if self.roster else bot
 
     def labelled(self) -> Standings:
-        rows = [
-            replace(row, rating=replace(row.rating, bot=self.label(row.bot))) for row in self.standings.rows
-        ]
-        return replace(self.standings, rows=rows)
-
-
-def _only(rows: list[Standing], roster: Mapping[str, str]) -> list[Standing]:
-    ranks: Counter[int | None] = Counter()
-    kept = []
-    for at, row in enumerate(rows):
-        if row.bot in roster:
-            ranks[row.rating.group] += 1
-            same_next = at + 1 < len(rows) and rows[at + 1].bot in roster
-            rating = replace(
-                row.rating,
-                rank=row.rating.rank and ranks[row.rating.group],
-                stronger_than_next=row.rating.stronger_than_next if same_next else None,
-            )
-            kept.append(replace(row, rating=rating))
-    return kept
+        return labelled(self.standings, self.roster or {})
 
 
 class Seat(NamedTuple):
