@@ -15,7 +15,7 @@ import arena
 from arena.errors import ArenaError
 
 COMMANDS = (
-    *("run", "init", "ratings", "replay", "export", "verify"),
+    *("run", "init", "ratings", "replay", "export", "verify", "fetch"),
     *("new", "check", "compare", "play"),
     *("serve", "report", "contest", "submit"),
 )

@@ -53,6 +53,7 @@ class Chair:
         self.asked, self.held_back = len(self.owed), bool(waiting)
         self.asked_at = self.clock_started = now
         line.owing = True
+        self.seat.owes(True)
         turn = line.encoder.turn
         self.tell(line, [turn(match.views[match.game.seat]) for match in self.owed])
 

@@ -12,6 +12,10 @@ import signal
 import sys
 import time
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
 TAIL_BYTES = 4096
 WATCH_SECONDS = 0.1
 _LINUX = sys.platform == "linux"
@@ -37,6 +41,10 @@ def _read(referee: int, size: int) -> bytes:
             raise ConnectionError
         data += more
     return data
+
+
+def receive(referee: int) -> tuple["Any", ...]:
+    return tuple(marshal.loads(_read(referee, int.from_bytes(_read(referee, 4)))))
 
 
 def _prctl(option: int, value: int) -> None:
@@ -92,6 +100,8 @@ def _proportional(pid: int) -> int:
 
 
 class Keeper:
+    watch_seconds = WATCH_SECONDS
+
     def __init__(self, referee: int, memory: int, log_room: int) -> None:
         self.referee = referee
         self.memory = memory
@@ -118,7 +128,7 @@ class Keeper:
                 if not stdio:
                     os.dup2(output, 1)
                 os.chdir(folder)
-                os.execvpe(command[0], command, env)
+                self._become(command, env)
             except (OSError, ValueError) as failure:
                 os.write(error, b"%d" % getattr(failure, "errno", 22))
             finally:
@@ -128,25 +138,25 @@ class Keeper:
         # The bot alone holds its pipes now, so the referee sees them close when it does.
         os.dup2(2, 0)
         os.dup2(2, 1)
-        _tell(self.referee, "started", self.bot, int(os.read(errors, 16) or 0))
+        _tell(self.referee, "started", self.bot, int(os.read(errors, 16) or 0), self._settle())
 
     def watch(self) -> None:
         """Until the bot exits, passes a limit or is no longer wanted."""
-        next_look = time.monotonic() + WATCH_SECONDS
+        next_look = time.monotonic() + self.watch_seconds
         pause = 0.001
         while True:
             # Output that has closed is the usual first sign of an exit.
             watched = [self.referee, self.output] if self.output >= 0 else [self.referee]
-            ready = select.select(watched, [], [], WATCH_SECONDS if self.output >= 0 else pause)[0]
+            ready = select.select(watched, [], [], self.watch_seconds if self.output >= 0 else pause)[0]
             if self.output in ready:
                 self._take_output()
             elif self.output < 0:
-                pause = min(pause * 2, WATCH_SECONDS)
+                pause = min(pause * 2, self.watch_seconds)
             self._reap()
-            if self.status is not None or self.referee in ready:
+            if self.status is not None or (self.referee in ready and not self._heed()):
                 return
             if time.monotonic() >= next_look:
-                next_look = time.monotonic() + WATCH_SECONDS
+                next_look = time.monotonic() + self.watch_seconds
                 self.limit = self._passed_limit()
                 if self.limit:
                     return
@@ -165,6 +175,17 @@ class Keeper:
     def take_last_output(self) -> None:
         while self.output >= 0 and select.select([self.output], [], [], 0)[0]:
             self._take_output()
+
+    def _become(self, command: list[str], env: dict[str, str]) -> None:
+        os.execvpe(command[0], command, env)
+
+    def _settle(self) -> int:
+        """In a sandbox, returns the first process inside."""
+        return 0
+
+    def _heed(self) -> bool:
+        """The referee's socket is readable. Whether the bot is still wanted."""
+        return False
 
     def _passed_limit(self) -> str | None:
         tree = descendants(os.getpid())
@@ -204,7 +225,7 @@ def _remove(folder: str) -> None:
         shutil.rmtree(folder, ignore_errors=True)
 
 
-def main(referee: int) -> None:
+def main(referee: int, kind: type[Keeper] = Keeper) -> None:
     os.set_inheritable(referee, False)
     # A signal to the keeper ends the bot by the usual road: the watch sees the socket become readable.
     for ending in (signal.SIGTERM, signal.SIGHUP, signal.SIGINT):
@@ -212,13 +233,13 @@ def main(referee: int) -> None:
     signal.pthread_sigmask(signal.SIG_SETMASK, [])
     keeper = scratch = None
     try:
-        (order,) = marshal.loads(_read(referee, int.from_bytes(_read(referee, 4))))
+        (order,) = receive(referee)
         if order["scratch"]:
             os.mkdir(order["scratch"], 0o700)
             scratch = order["scratch"]
         _tell(referee, "ready")
-        command, folder, env, stdio = marshal.loads(_read(referee, int.from_bytes(_read(referee, 4))))
-        keeper = Keeper(referee, order["memory"], order["log"])
+        command, folder, env, stdio = receive(referee)
+        keeper = kind(referee, order["memory"], order["log"])
         keeper.start(command, folder, env, stdio)
         keeper.watch()
         keeper.end_tree()

@@ -13,7 +13,8 @@ import grpc
 from arena.referee.grpc_line import DROPPED, Code, GrpcLine, Refusal, new_server, wrong_token
 from arena.referee.keeper import descendants
 from arena.referee.process import CannotStart, Process, Remains
-from arena.referee.program import Program
+from arena.referee.program import Limits, Program
+from arena.referee.sandbox_process import SandboxedProcess
 from arena.referee.seat import Failure, Line, Seat
 from arena.referee.stdio_line import CLOSED, StdioLine
 from arena.text import show_size
@@ -41,12 +42,21 @@ class LocalSeat(Seat):
         output, self._output = self._output, bytearray()
         return bytes(output)
 
+    def owes(self, answers: bool) -> None:
+        if self._process:
+            self._process.owes(answers)
+
     def describe(self) -> str:
         return f"command: {self.program.shown(self.program.command)}"
 
     async def open(self) -> Line:
-        process = self._process = self._last_process = Process(lambda output: self._output.extend(output))
+        def log(output: bytes) -> None:
+            self._output += output
+
+        process = SandboxedProcess(self.program, log) if self.program.sandbox else Process(log)
+        self._process = self._last_process = process
         line = await self._connect(process)
+        process.owes(False)
         # The stream's end follows its last answers, so it is the better sign. This is for when none comes.
         gone = Failure("crash", "exited")
         process.ended.add_done_callback(lambda _: asyncio.get_running_loop().call_later(0.5, line.fail, gone))
@@ -55,16 +65,14 @@ class LocalSeat(Seat):
     async def close(self, failure: Failure | None) -> tuple[Failure | None, Remains]:
         if self._process is None:
             return failure, Remains()
+        self._process.owes(True)
         failure = await self._hang_up(self._process, failure)
         remains = await self._process.stop(
             EXIT_SECONDS if failure is None or failure.reason == "crash" else 0
         )
         await self.dismiss()
         if failure and remains.limit:
-            amount = getattr(self.program.limits, remains.limit)
-            failure = Failure(
-                "crash", f"passed its {remains.limit} limit of {show_size(amount)}", remains.limit
-            )
+            failure = _passed(remains.limit, self.program.limits)
         elif (
             failure and failure.detail in (DROPPED.detail, CLOSED.detail) and remains.exit_status is not None
         ):
@@ -78,11 +86,19 @@ class LocalSeat(Seat):
             self._process = None
 
     async def _prepare(self, process: Process, pipes: tuple[int, int] | None = None) -> None:
-        limits, scratch = self.program.limits, self.program.transport == "unix"
+        # The sandbox has no network, so there a "tcp" bot gets the socket too.
+        limits, scratch = (
+            self.program.limits,
+            not pipes and (self.program.transport == "unix" or bool(self.program.sandbox)),
+        )
         await process.prepare(memory=limits.memory, log=limits.log, pipes=pipes, scratch=scratch)
 
     async def _start(self, process: Process, connection: Mapping[str, str]) -> None:
         program = self.program
+        if isinstance(process, SandboxedProcess):
+            await process.enclose(connection)
+            process.release()
+            return
         await process.start(
             program.words(program.command), program.folder, program.play_environment(connection)
         )
@@ -192,6 +208,14 @@ class StdioSeat(LocalSeat):
             self._line.fail(Failure("crash", "exited"))
             self._line.close()
             self._line = None
+
+
+def _passed(limit: str, limits: Limits) -> Failure:
+    if limit == "turn":
+        return Failure("crash", "kept running out of turn, though it had been paused")
+    if limit == "processes":
+        return Failure("crash", f"passed its limit of {limits.processes:,} processes and threads", limit)
+    return Failure("crash", f"passed its {limit} limit of {show_size(getattr(limits, limit))}", limit)
 
 
 def _waits_for_input(pid: int) -> bool:

@@ -22,7 +22,7 @@ from arena.referee.toolchains import how_to_get
 
 # Without `site` the interpreter starts in half the time, but other systems need psutil from it.
 _QUICK = ["-S"] if Path(f"/proc/self/task/{os.getpid()}/children").exists() else []
-_KEEPER = [sys.executable, "-I", *_QUICK, keeper.__file__]
+PYTHON = [sys.executable, "-I", *_QUICK]
 
 
 class Remains(NamedTuple):
@@ -47,7 +47,7 @@ class Process:
         self._ready: asyncio.Future[None] = loop.create_future()
         self._started: asyncio.Future[int] = loop.create_future()
         self.ended: asyncio.Future[Remains] = loop.create_future()
-        self.pid = 0
+        self.pid = self.inner_pid = 0
         self._keeper: subprocess.Popen[bytes] | None = None
         self._socket: socket.socket | None = None
         self._received = bytearray()
@@ -73,15 +73,7 @@ class Process:
         stdin, stdout = pipes or (subprocess.DEVNULL, subprocess.DEVNULL)
         ours, theirs = socket.socketpair()
         with theirs:
-            self._keeper = subprocess.Popen(
-                [*_KEEPER, str(theirs.fileno())],
-                stdin=stdin,
-                stdout=stdout,
-                stderr=subprocess.DEVNULL,
-                pass_fds=[theirs.fileno()],
-                start_new_session=True,
-                cwd="/",
-            )
+            self._launch(theirs.fileno(), stdin, stdout)
         self._socket = ours
         asyncio.get_running_loop().add_reader(ours, self._hear, ours)
         self._order({"memory": memory, "log": log, "scratch": str(self.scratch or "")})
@@ -117,6 +109,23 @@ class Process:
             return self._remains.output
         return _whole_lines(self._tail) if self._log_room > 0 else ""
 
+    def owes(self, answers: bool) -> None:
+        """Whether it is the bot's turn to use the processor. Only a sandbox holds it to that."""
+
+    def _launch(self, referee: int, stdin: int, stdout: int) -> None:
+        self._spawn([*PYTHON, keeper.__file__], [referee], stdin, stdout)
+
+    def _spawn(self, command: list[str], descriptors: list[int], stdin: int, stdout: int) -> None:
+        self._keeper = subprocess.Popen(
+            [*command, *map(str, descriptors)],
+            stdin=stdin,
+            stdout=stdout,
+            stderr=subprocess.DEVNULL,
+            pass_fds=descriptors,
+            start_new_session=True,
+            cwd="/",
+        )
+
     def _order(self, *message: object) -> None:
         if self._socket:
             with suppress(OSError):
@@ -146,8 +155,8 @@ class Process:
             match message:
                 case ("ready",):
                     self._ready.set_result(None)
-                case "started", pid, error:
-                    self.pid = pid
+                case "started", pid, error, inner_pid:
+                    self.pid, self.inner_pid = pid, inner_pid
                     self._started.set_result(error)
                 case "output", output:
                     self._tail = (self._tail + output)[-keeper.TAIL_BYTES :]

@@ -8,6 +8,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
 
+from arena.referee.sandbox import Sandbox
+
 Transport = Literal["unix", "tcp", "stdio"]
 
 THREAD_COUNTS = (
@@ -26,12 +28,17 @@ THREAD_COUNTS = (
 
 @dataclass(frozen=True)
 class Limits:
-    """In bytes, but for `build`, which is in seconds."""
+    """In bytes, but for `build`, which is in seconds, and `processes`, which counts threads too."""
 
     memory: int = 2 << 30
     log: int = 10 << 20
     message: int = 1 << 20
     build: float = 600.0
+    # The rest hold only in the sandbox.
+    processes: int = 256
+    disk: int = 64 << 20
+    build_memory: int = 4 << 30
+    build_disk: int = 2 << 30
 
 
 @dataclass(frozen=True)
@@ -46,6 +53,7 @@ class Program:
     build: tuple[str, ...] = ()
     cores: int = 1
     limits: Limits = field(default_factory=Limits)
+    sandbox: Sandbox | None = None
 
     def words(self, command: Sequence[str]) -> list[str]:
         """`command` or `build` as it is run."""

@@ -191,6 +191,7 @@ class Referee:
         chair.owed = owed[len(choices) :]
         if not chair.owed:
             chair.line.owing = False
+            chair.seat.owes(False)
             self._pace.answered(
                 chair.name, chair.asked, now - chair.asked_at, chair.held_back, len(self._open)
             )

@@ -110,6 +110,9 @@ class Seat(ABC):
         """In place of `close`, when the leg is cut short and nothing more is to be learnt."""
         await self.close(None)
 
+    def owes(self, answers: bool) -> None:  # noqa: B027 - only a sandbox cares
+        """It has been sent turns, or has answered them all."""
+
     def last_output(self) -> str:
         return ""
 

@@ -14,6 +14,7 @@ from arena.errors import UsageError
 from arena.ignoring import BUILD_STAMP, read_stamp
 from arena.referee.process import CannotStart, Process, Remains
 from arena.referee.program import Program
+from arena.referee.sandbox_build import PassedLimit, SandboxedBuild
 from arena.referee.stopwatch import Stopwatch
 from arena.text import show_seconds
 from arena.tournament.bot_files import BotFiles, Version, hash_of
@@ -88,17 +89,22 @@ async def ensure_built(
 
 async def _run(program: Program) -> str | None:
     output = bytearray()
-    process = Process(output.extend)
+    process = SandboxedBuild(program, output.extend) if program.sandbox else Process(output.extend)
     try:
-        await process.prepare(memory=0, log=MAX_OUTPUT)
-        await process.start(program.words(program.build), program.folder, program.build_environment())
+        if isinstance(process, SandboxedBuild):
+            await process.begin(log=MAX_OUTPUT)
+        else:
+            await process.prepare(memory=0, log=MAX_OUTPUT)
+            await process.start(program.words(program.build), program.folder, program.build_environment())
         remains: Remains = await Stopwatch(0.1).wait_for(asyncio.shield(process.ended), program.limits.build)
+        if isinstance(process, SandboxedBuild):
+            await process.finish()
         if remains.exit_status == 0:
             return None
         problem = "did not build" + (
             "" if remains.exit_status is None else f" ({show_exit(remains.exit_status)})"
         )
-    except CannotStart as error:
+    except (CannotStart, PassedLimit) as error:
         problem = str(error)
     except TimeoutError:
         problem = f"did not finish its build within {show_seconds(program.limits.build)} (limits.build)"

@@ -42,6 +42,10 @@ class LimitsSection(Section):
     log: Annotated[Size, Field(ge=1 << 10)] = Limits.log
     message: Annotated[Size, Field(ge=1 << 10, le=1 << 30)] = Limits.message
     build: Annotated[Seconds, Field(ge=0.001)] = Limits.build
+    processes: Annotated[Whole, Field(ge=1, le=30_000)] = Limits.processes
+    disk: Annotated[Size, Field(ge=1 << 16, le=1 << 40)] = Limits.disk
+    build_memory: Annotated[Size, Field(ge=1 << 20)] = Limits.build_memory
+    build_disk: Annotated[Size, Field(ge=1 << 16, le=1 << 40)] = Limits.build_disk
     failures_in_a_row: Annotated[Whole, Field(ge=1)] = 20
 
 
@@ -111,6 +115,10 @@ class Settings(Section):
     rules: RulesSection = Field(default_factory=RulesSection)
     clock: ClockSection = Field(default_factory=ClockSection)
     limits: LimitsSection = Field(default_factory=LimitsSection)
+    sandbox: Flag = False
+    sandbox_folders: Annotated[list[Text], AsList] = Field(default_factory=list)
+    sandbox_packages: Annotated[list[Text], AsList] = Field(default_factory=list)
+    sandbox_libraries: Text | None = None
 
     @property
     def terms(self) -> Terms:

@@ -103,6 +103,8 @@ class LocalPool(Pool):
         self, players: Sequence[Player], stop: threading.Event, on_build: Callable[[str], None]
     ) -> dict[str, str]:
         programs = [player.program for player in players if player.program]
+        if sandbox := next((program.sandbox for program in programs if program.sandbox), None):
+            sandbox.verify()
         self._bot_cores = max([program.cores for program in programs], default=1)
         problems = {program.name: problem for program in programs if (problem := missing_program(program))}
         return problems | build_all(

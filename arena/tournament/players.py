@@ -10,6 +10,9 @@ from arena.errors import UsageError
 from arena.ignoring import BOT_FILE
 from arena.referee.process import why_not_run
 from arena.referee.program import Limits, Program
+from arena.referee.sandbox import Sandbox
+from arena.referee.sandbox_machine import toolchains
+from arena.tournament import confining
 from arena.tournament.bot_files import BotFiles
 from arena.tournament.config import BotEntry, BotFile
 from arena.tournament.toml_files import load
@@ -45,19 +48,31 @@ def resolve(text: str, base: Path) -> Path:
 
 
 def player_from(
-    entry: BotEntry, root: Path | None, base: Path, limits: Limits, config: Path | None = None
+    entry: BotEntry,
+    root: Path | None,
+    base: Path,
+    limits: Limits,
+    config: Path | None = None,
+    sandbox: Sandbox | None = None,
 ) -> Player:
     """`root` is the folder or file that the entry names. The player has the name of its bot.toml, or none."""
     try:
-        return _player(entry, root, base, limits, config)
+        return _player(entry, root, base, limits, config, sandbox)
     except UsageError as error:
         return Player("", problem=str(error))
     except OSError as error:
         return Player("", problem=f"cannot be read: {error.strerror}")
 
 
-def _player(entry: BotEntry, root: Path | None, base: Path, limits: Limits, config: Path | None) -> Player:
-    root, own = _bot_file(root, has_command=bool(entry.command)) if root else (None, BotFile())
+def _player(
+    entry: BotEntry,
+    root: Path | None,
+    base: Path,
+    limits: Limits,
+    config: Path | None,
+    sandbox: Sandbox | None,
+) -> Player:
+    root, own = _bot_file(root, bool(entry.command), bool(sandbox)) if root else (None, BotFile())
     home = base if root is None else root if root.is_dir() else root.parent
     folder = resolve(entry.dir, base) if entry.dir else home
     if not folder.is_dir():
@@ -66,6 +81,9 @@ def _player(entry: BotEntry, root: Path | None, base: Path, limits: Limits, conf
     bot = own.model_copy(update=overrides | {"env": own.env | entry.env})
     command = bot.command or ["python", _as_argument(_lone_script(root), folder)]
     inputs = tuple([resolve(each, base if "inputs" in overrides else home) for each in bot.inputs])
+    python_base = base if "python" in overrides else home
+    if sandbox:
+        sandbox = confining.confine(sandbox, entry, bot, root, folder, inputs)
     if missing := [path for path in inputs if not path.exists()]:
         raise UsageError(f'lacks "{missing[0].name}", which `inputs` names\n{missing[0]}')
     program = Program(
@@ -74,23 +92,30 @@ def _player(entry: BotEntry, root: Path | None, base: Path, limits: Limits, conf
         folder,
         "unix" if bot.transport == "auto" else bot.transport,
         bot.env,
-        _interpreter(bot.python, base if "python" in overrides else home, folder),
+        confining.interpreter(bot.python, python_base, folder, sandbox)
+        if sandbox
+        else _interpreter(bot.python, python_base, folder),
         tuple(bot.build or ()),
-        bot.cores,
+        # A stranger's bot.toml does not get to choose its share of the machine.
+        entry.cores if sandbox else bot.cores,
         dataclasses.replace(limits, memory=entry.memory or limits.memory),
+        sandbox,
     )
-    return Player(program.name, program, BotFiles(folder, root, tuple(bot.exclude), inputs, config))
+    files = confining.ConfinedFiles if sandbox else BotFiles
+    return Player(program.name, program, files(folder, root, tuple(bot.exclude), inputs, config))
 
 
 def missing_program(program: Program) -> str | None:
     """What keeps its build, or else its command, from even being run on this machine."""
     command = program.build or program.command
     first = program.words(command)[0]
-    if (
-        (program.folder / first).exists()
-        if "/" in first
-        else shutil.which(first, path=program.env.get("PATH"))
-    ):
+    path = program.env.get("PATH")
+    if program.sandbox:
+        if path or os.path.isabs(first):
+            # These are the sandbox's paths, so only a start can tell.
+            return None
+        path = toolchains(bool(program.build)).path
+    if (program.folder / first).exists() if "/" in first else shutil.which(first, path=path):
         return None
     return f"{why_not_run(2, first, program.folder)}\ncommand: {program.shown(command)}"
 
@@ -103,7 +128,9 @@ def is_litter(path: Path) -> bool:
     return path.name.startswith((".", "__")) or path.name.lower() in ("thumbs.db", "desktop.ini")
 
 
-def _bot_file(root: Path, has_command: bool) -> tuple[Path, BotFile]:
+def _bot_file(root: Path, has_command: bool, sandboxed: bool) -> tuple[Path, BotFile]:
+    if sandboxed:
+        confining.refuse_link(root)
     if root.name.lower() == BOT_FILE:
         root = root.parent
     if root.is_file():
@@ -118,13 +145,15 @@ def _bot_file(root: Path, has_command: bool) -> tuple[Path, BotFile]:
     inside = _visible(root)
     for path in inside:
         if path.name.lower() == BOT_FILE:
+            if sandboxed:
+                confining.refuse_link(path)
             try:
                 return root, load(path, BotFile)
             except UsageError as error:
                 raise UsageError(f"has a bad {str(error).replace(str(path), BOT_FILE)}\nin {root}") from None
     if len(inside) == 1 and inside[0].is_dir() and not inside[0].is_symlink() and not has_command:
         # An unpacked archive often has a top folder of its own.
-        return _bot_file(inside[0], has_command)
+        return _bot_file(inside[0], has_command, sandboxed)
     return root, BotFile()
 
 

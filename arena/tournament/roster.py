@@ -12,10 +12,12 @@ from typing import NamedTuple
 from arena.bundled import SAMPLE_BOTS, SAMPLES
 from arena.errors import UsageError
 from arena.referee.program import Limits
+from arena.referee.sandbox import Sandbox
 from arena.results import DATABASE
 from arena.text import clean_name, did_you_mean
 from arena.tournament.config import MAX_BOTS, BotEntry, Config, load_config
 from arena.tournament.players import Player, is_litter, player_from, resolve
+from arena.tournament.sandboxing import keep_apart, sandbox_of
 
 
 class _Candidate(NamedTuple):
@@ -46,16 +48,17 @@ def enter_bots(config: Config, path: Path | None) -> list[Player]:
 def _all_entries(config: Config, path: Path | None) -> list[Player]:
     source = str(path or config.name)
     own = Path(os.path.abspath(path)) if path else None
+    sandbox = sandbox_of(config, own.parent if own else Path.cwd())
     found: list[_Candidate] = []
     for index, entry in enumerate(config.bots):
         try:
-            candidates = _candidates(entry, index, own, config.bot_limits)
+            candidates = _candidates(entry, index, own, config.bot_limits, sandbox)
             found += itertools.islice(candidates, MAX_BOTS + 1 - len(found))
         except UsageError as error:
             raise UsageError(f"{source}: bots[{index}].{error}") from None
         if len(found) > MAX_BOTS:
             raise UsageError(f"{source}: more than {MAX_BOTS:,} bots, which is the limit. Split the field.")
-    return _named(found, source)
+    return keep_apart(_named(found, source))
 
 
 def find_bots(references: Sequence[str], limits: Limits) -> list[Player]:
@@ -100,7 +103,9 @@ def _find_bot(reference: str, index: int, limits: Limits) -> _Candidate:
     return next(_candidates(entry, index, None, limits))
 
 
-def _candidates(entry: BotEntry, index: int, config: Path | None, limits: Limits) -> Iterator[_Candidate]:
+def _candidates(
+    entry: BotEntry, index: int, config: Path | None, limits: Limits, sandbox: Sandbox | None = None
+) -> Iterator[_Candidate]:
     if entry.remote:
         yield _Candidate(Player(str(entry.name)), [str(entry.name)], index)
         return
@@ -109,7 +114,7 @@ def _candidates(entry: BotEntry, index: int, config: Path | None, limits: Limits
     base = config.parent if config else Path.cwd()
     roots, many = _roots(entry, base, config)
     for root in roots:
-        player = player_from(entry, root, base, limits, config)
+        player = player_from(entry, root, base, limits, config, sandbox)
         if many:
             names = [f"{entry.name}/{name}" if entry.name else name for name in _names_by_path(root, base)]
         elif entry.name or entry.sample:

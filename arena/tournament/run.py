@@ -18,6 +18,7 @@ from arena.tournament.config import Config
 from arena.tournament.players import Player, missing_program
 from arena.tournament.pool import Pool
 from arena.tournament.progress import Watcher
+from arena.tournament.sandboxing import keep_apart
 from arena.tournament.schedule import plan_tables
 from arena.tournament.session import Session
 from arena.tournament.tables import check_size, choose_tables
@@ -65,7 +66,7 @@ class Run:
             store = stack.enter_context(Store(self.folder)) if (self.folder / DATABASE).exists() else None
             if store and not self.fresh:
                 resuming.check_settings(store, config)
-            entered = prepare(self.players, self.pool, self.stop, self.watcher)
+            entered = prepare(keep_apart(self.players, self.folder), self.pool, self.stop, self.watcher)
             if store and not self.fresh and not self.stop.is_set():
                 resuming.check_versions(store, entered, self.again)
             start_each(entered, config.terms, self.pool, self.stop, self.watcher)

@@ -1,0 +1,43 @@
+"""arena fetch"""
+
+from pathlib import Path
+
+import click
+
+from arena.bundled import LANGUAGES
+from arena.cli import options
+
+
+@click.command(short_help="Fetch the libraries that builds in the sandbox need.")
+@click.argument("path", metavar="[CONFIG]", required=False, type=options.PATH)
+@click.option(
+    "--language",
+    "languages",
+    multiple=True,
+    type=click.Choice(LANGUAGES, case_sensitive=False),
+    help="Only this language. May be repeated.",
+)
+def fetch(path: Path | None, languages: tuple[str, ...]) -> None:
+    """Fetch the starters' libraries and CONFIG's `sandbox_packages`, since the sandbox has no network.
+
+    The first run takes some minutes. Later ones fetch only what has changed.
+
+    \b
+    Example:
+      arena fetch league.toml
+    """
+    from arena.cli.terminal import note
+    from arena.tournament.config import load_settings
+    from arena.tournament.fetching import fetch_libraries
+    from arena.tournament.sandboxing import sandbox_of
+
+    settings = load_settings(path).model_copy(update={"sandbox": True})
+    sandbox = sandbox_of(settings, path.parent if path else Path())
+    assert sandbox
+    for language, why in fetch_libraries(sandbox, None, languages or LANGUAGES, note).items():
+        note(f"Left out {language}: {why}")
+    facts = sandbox.describe(settings.bot_limits)
+    click.echo(f"Languages: {', '.join(facts.languages)}")
+    if facts.packages:
+        click.echo(f"Python packages: {', '.join(facts.packages)}")
+    click.echo(f"Libraries: {sandbox.library_folder}")

@@ -1,0 +1,93 @@
+"""Tries the sandbox on this machine and, where it does not work, says why."""
+
+import asyncio
+import os
+import platform
+import sys
+import tempfile
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from pathlib import Path
+
+from arena.errors import ArenaError
+from arena.referee.process import CannotStart
+from arena.referee.program import Program
+from arena.referee.sandbox import Sandbox
+from arena.text import indent
+
+_APPARMOR = """\
+AppArmor keeps bubblewrap from making user namespaces, as it does by default since Ubuntu 24.04.
+Put these lines in /etc/apparmor.d/bwrap, and run `sudo systemctl reload apparmor`:
+    abi <abi/4.0>,
+    profile bwrap {bwrap} flags=(unconfined) {{
+      userns,
+    }}"""
+_CONTAINER = """\
+This container may not make user namespaces or mount /proc. Run the arena outside it, or start it with
+    --security-opt seccomp=unconfined --security-opt apparmor=unconfined
+    --security-opt systempaths=unconfined"""
+
+
+def verify(sandbox: Sandbox) -> None:
+    if sys.platform != "linux":
+        raise ArenaError("The sandbox needs Linux. Run the arena on a Linux machine, or in a virtual one.")
+    from arena.referee.sandbox_filter import MACHINES
+
+    if platform.machine() not in MACHINES:
+        raise ArenaError(f"The sandbox needs an x86-64 or ARM64 machine, and this is {platform.machine()}.")
+    for folder in sandbox.folders:
+        if not folder.exists():
+            raise ArenaError(f"sandbox_folders names {folder}, which does not exist. Make it, or remove it.")
+    if sandbox.packages and not sandbox.package_folder.is_dir():
+        raise ArenaError(
+            f"The sandbox_packages ({', '.join(sandbox.packages)}) are not fetched yet. "
+            "Run `arena fetch CONFIG`, or `arena contest fetch DIR` for a contest."
+        )
+    # In a thread, as the caller may have an event loop running.
+    with tempfile.TemporaryDirectory() as empty, ThreadPoolExecutor(1) as thread:
+        program = Program("trial", ("python", "-c", "import arena.sdk, grpc"), Path(empty), sandbox=sandbox)
+        thread.submit(asyncio.run, _try(program)).result()
+
+
+async def _try(program: Program) -> None:
+    from arena.referee.sandbox_process import SandboxedProcess, bubblewrap
+
+    process = SandboxedProcess(program, lambda _: None)
+    try:
+        await process.prepare(memory=program.limits.memory, log=1 << 16)
+        await process.enclose({})
+        process.release()
+        await asyncio.wait([process.ended], timeout=60)
+    except CannotStart as error:
+        said = str(error).partition("\n")[2] or str(error)
+        raise ArenaError(
+            f"The sandbox does not work on this machine. {advice(said, bubblewrap())}\n"
+            f"The error was:\n{indent(said)}"
+        ) from None
+    finally:
+        remains = await process.stop()
+    if remains.exit_status != 0:
+        raise ArenaError(
+            f"The arena's Python ({sys.executable}) does not start in the sandbox. "
+            f"Add the folders that it lacks to sandbox_folders. It printed:\n{indent(remains.output)}"
+        )
+
+
+def advice(said: str, bwrap: str, machine: Path = Path("/")) -> str:
+    """`said` is bubblewrap's complaint, and `machine` the root under which the system's settings lie."""
+
+    def setting(name: str) -> str:
+        with suppress(OSError):
+            return (machine / "proc/sys" / name.replace(".", "/")).read_text().strip()
+        return ""
+
+    if "Unknown option" in said or "setuid" in said:
+        return "Install bubblewrap 0.8 or newer, without the setuid bit: Debian 12 and Ubuntu 24.04 have it."
+    if setting("kernel.apparmor_restrict_unprivileged_userns") == "1":
+        return _APPARMOR.format(bwrap=os.path.realpath(bwrap))
+    for name, value in (("kernel.unprivileged_userns_clone", 1), ("user.max_user_namespaces", 15000)):
+        if setting(name) == "0":
+            return f"User namespaces are turned off. Turn them on: `sudo sysctl -w {name}={value}`."
+    if (machine / ".dockerenv").exists() or (machine / "run/.containerenv").exists():
+        return _CONTAINER
+    return "It needs user namespaces: see that `bwrap --unshare-all --ro-bind / / true` works for this user."
