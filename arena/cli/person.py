@@ -71,9 +71,8 @@ class Person(Bot):
             if len(matches) == 1:
                 return matches[0]
             if matches:
-                say(
-                    f"That could be {' or '.join(f'{turn.legal.index(move) + 1} ({move})' for move in matches)}."
-                )
+                choices = [f"{turn.legal.index(move) + 1} ({_label(move)})" for move in matches]
+                say(f"That could be {' or '.join(choices)}.")
             else:
                 say(f"That is none of your moves. Type a number from 1 to {len(turn.legal)}.")
 

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from typing import Final
 
 from arena.durak.cards import SUIT_MASKS, Card, Suit, as_cards, cards_in, mask_of
-from arena.durak.legal import BEATERS, COVERS, THROWS_OR_PASS, TRANSFERS_OR_TAKE, leads
+from arena.durak.legal import THROWS_OR_PASS, TRANSFERS_OR_TAKE, covers, leads
 from arena.durak.moves import Event, Kind, Move
 from arena.durak.objections import objection
 from arena.durak.rules import BOUT_LIMIT, FIRST_BOUT_LIMIT, HAND_SIZE, STALEMATE_BOUTS, IllegalMove, Rules
@@ -13,9 +13,16 @@ from arena.durak.rules import BOUT_LIMIT, FIRST_BOUT_LIMIT, HAND_SIZE, STALEMATE
 _COVER, _TRANSFER, _TAKE, _PASS = Kind.COVER, Kind.TRANSFER, Kind.TAKE, Kind.PASS
 _DISCARD, _PICK_UP, _DRAW = Kind.DISCARD, Kind.PICK_UP, Kind.DRAW
 
+_ONLY_TAKE: Final = TRANSFERS_OR_TAKE[0]
 _SORTED_DECKS: Final = {size: list(range(60 - size, 60)) for size in (36, 52)}
 # By players, then by seat: the other seats, going left.
 _LEFT_OF: Final = [[[(seat + n) % size for n in range(1, size)] for seat in range(size)] for size in range(7)]
+_DRAW_ORDERS: Final = {
+    (size, leader, defender): (*[seat for seat in (leader, *left) if seat != defender], defender)
+    for size, seats in enumerate(_LEFT_OF)
+    for leader, left in enumerate(seats)
+    for defender in range(size)
+}
 
 
 class Game:
@@ -40,6 +47,7 @@ class Game:
         "leader",
         "legal",
         "limit",
+        "on_table",
         "over",
         "places",
         "players",
@@ -64,6 +72,7 @@ class Game:
         self.attacks = b""
         self.covers = b""
         """For each attack the card that covers it, or 0."""
+        self.on_table = 0
         self.uncovered = 0
         self.ranks_on_table = 0
         self.leader = self.attacker = self.defender = 0
@@ -114,6 +123,7 @@ class Game:
             return game
         game.leader, game.attacker, game.defender, game.seat = leader, attacker, defender, seat
         game.taking, game.limit = taking, limit
+        game.on_table = mask_of(game.attacks + game.covers) & ~1
         for attack, cover in zip(game.attacks, game.covers, strict=True):
             game.ranks_on_table |= 15 << (attack & ~3) | 15 << (cover & ~3)
             game.uncovered |= 0 if cover else 1 << attack
@@ -128,7 +138,11 @@ class Game:
         game.hands, game.places, game.history = self.hands.copy(), self.places.copy(), self.history.copy()
         game.stock, game.trump_card, game.discarded = self.stock, self.trump_card, self.discarded
         game.attacks, game.covers = self.attacks, self.covers
-        game.uncovered, game.ranks_on_table = self.uncovered, self.ranks_on_table
+        game.on_table, game.uncovered, game.ranks_on_table = (
+            self.on_table,
+            self.uncovered,
+            self.ranks_on_table,
+        )
         game.leader, game.attacker, game.defender = self.leader, self.attacker, self.defender
         game.seat, game.taking, game.limit, game.legal = self.seat, self.taking, self.limit, self.legal
         game.idle_bouts, game.forfeited, game.over = self.idle_bouts, self.forfeited, self.over
@@ -165,12 +179,13 @@ class Game:
             self._offer_word(self.attacker)
             return
         self.hands[seat] ^= move.mask
+        self.on_table |= move.mask
         self.ranks_on_table |= move.ranks
         if kind is _COVER:
             self._cover(move)
             return
         self.attacks += move.numbers
-        self.covers += bytes(len(move.numbers))
+        self.covers += b"\0" * len(move.numbers)
         self.uncovered |= move.mask
         if self.taking:
             self._offer_word(seat)
@@ -208,12 +223,9 @@ class Game:
         receiver = self.next_with_cards(self.defender)
         return receiver >= 0 and self.hands[receiver].bit_count() > len(self.attacks)
 
-    def draw_order(self) -> list[int]:
+    def draw_order(self) -> tuple[int, ...]:
         """Point 10."""
-        order = [self.leader, *_LEFT_OF[self.players][self.leader]]
-        order.remove(self.defender)
-        order.append(self.defender)
-        return order
+        return _DRAW_ORDERS[self.players, self.leader, self.defender]
 
     def _deal(self, deck: bytes, leader: int | None) -> None:
         self.rules.check()
@@ -248,15 +260,9 @@ class Game:
     def _ask_defender(self) -> None:
         self.seat = self.defender
         hand = self.hands[self.defender]
-        beaters = BEATERS[self.trump_card & 3]
-        moves: tuple[Move, ...] = ()
-        rest = self.uncovered
-        while rest:
-            target = rest.bit_length() - 1
-            rest ^= 1 << target
-            moves = COVERS[hand & beaters[target] | target] + moves
         same_rank = hand & self.ranks_on_table
-        self.legal = moves + TRANSFERS_OR_TAKE[same_rank if same_rank and self.can_transfer() else 0]
+        otherwise = TRANSFERS_OR_TAKE[same_rank] if same_rank and self.can_transfer() else _ONLY_TAKE
+        self.legal = covers(hand, self.uncovered, self.trump_card & 3) + otherwise
 
     def _cover(self, move: Move) -> None:
         target: int = move.target or 0
@@ -292,10 +298,9 @@ class Game:
 
     def _end_bout(self) -> None:
         defender, took = self.defender, self.taking
-        table = mask_of(self.attacks + self.covers) & ~1
-        cards = cards_in(table)
+        cards = cards_in(self.on_table)
         if took:
-            self.hands[defender] |= table
+            self.hands[defender] |= self.on_table
             self.history.append(Event(_PICK_UP, defender, cards))
             self.idle_bouts += 1
         else:
@@ -303,7 +308,7 @@ class Game:
             self.history.append(Event(_DISCARD, defender, cards))
             self.idle_bouts = 0
         self.attacks = self.covers = b""
-        self.uncovered = self.ranks_on_table = 0
+        self.on_table = self.uncovered = self.ranks_on_table = 0
         self.taking = False
         if self.stock:
             self._draw()

@@ -8,6 +8,7 @@ from arena.durak.moves import PASS, TAKE, Kind, Move
 
 _TWO_AND_THREE, _FOUR_AND_FIVE, _SIX_TO_EIGHT, _NINE_TO_JACK, _QUEEN_TO_ACE = RANK_CHUNKS
 _BELOW_SIX = _TWO_AND_THREE | _FOUR_AND_FIVE
+_BELOW_JACK, _FROM_JACK = (1 << 44) - 1, 0xFFFF << 44
 
 
 def leads(hand: int, limit: int) -> tuple[Move, ...]:
@@ -29,14 +30,19 @@ def _leads(mask: int) -> tuple[Move, ...]:
     return tuple([Move.of(Kind.LEAD, cards) for cards in sorted(sets)])
 
 
+def covers(hand: int, targets: int, trump: int) -> tuple[Move, ...]:
+    """Looked up by `mask | target`: no card has one of the low eight bits, so the target fits there."""
+    moves: tuple[Move, ...] = ()
+    while targets:
+        target = targets.bit_length() - 1
+        targets ^= 1 << target
+        if able := hand & _BEATERS[trump][target]:
+            moves = _COVERS[able & _BELOW_JACK | target] + _COVERS[able & _FROM_JACK | target] + moves
+    return moves
+
+
 def _covers(key: int) -> tuple[Move, ...]:
-    target, mask = key & 0xFF, key & ~0xFF
-    if not mask:
-        return ()
-    highest = mask.bit_length() - 1
-    if mask == 1 << highest:
-        return (Move.of(Kind.COVER, [highest], target),)
-    return COVERS[key ^ 1 << highest] + COVERS[1 << highest | target]
+    return tuple([_COVER[card, key & 0xFF] for card in cards_in(key)])
 
 
 def _singles(kind: Kind, last: Move) -> dict[int, tuple[Move, ...]]:
@@ -46,9 +52,9 @@ def _singles(kind: Kind, last: Move) -> dict[int, tuple[Move, ...]]:
 
 _LEADS: dict[int, tuple[Move, ...]] = Memo(_leads)
 
-BEATERS = [[beaters(card, trump) for card in range(60)] for trump in range(4)]
-"""By trump suit, then by card."""
-COVERS: dict[int, tuple[Move, ...]] = Memo(_covers)
-"""By `mask | target`: no card has one of the low eight bits, so the target fits there."""
+_BEATERS = [[beaters(card, trump) for card in range(60)] for trump in range(4)]
+_COVER: dict[tuple[int, int], Move] = Memo(lambda cards: Move.of(Kind.COVER, cards[:1], cards[1]))
+_COVERS: dict[int, tuple[Move, ...]] = Memo(_covers)
+
 THROWS_OR_PASS = _singles(Kind.THROW, PASS)
 TRANSFERS_OR_TAKE = _singles(Kind.TRANSFER, TAKE)

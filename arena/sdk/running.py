@@ -1,5 +1,6 @@
 """The main function of a bot process."""
 
+import gc
 import io
 import os
 import sys
@@ -35,4 +36,6 @@ def _serve(new_player: Callable[[], Player], open_games: int) -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         # Prints must reach the log before a timeout kills the process.
         sys.stdout.reconfigure(line_buffering=True, errors="backslashreplace")
+    # A full collection would walk all that the bot has loaded, in the middle of some move.
+    gc.freeze()
     play(new_player, open_games)

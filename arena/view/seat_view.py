@@ -16,8 +16,8 @@ def visible_cards(event: Event, viewer: int, trump_card: int) -> bytes:
     if event.kind is not _DRAW or event.seat == viewer:
         return cards
     if cards[-1] == trump_card:
-        return bytes(len(cards) - 1) + cards[-1:]
-    return bytes(len(cards))
+        return b"\0" * (len(cards) - 1) + cards[-1:]
+    return b"\0" * len(cards)
 
 
 def as_seen(event: Event, viewer: int, trump_card: int) -> Event:

@@ -4,7 +4,9 @@ Building protobuf objects costs several times as much as the rest of a decision.
 order that suits us, which the format allows. tests/view holds the result against the generated classes.
 """
 
-from arena.durak import Event, Move
+from collections.abc import Callable
+
+from arena.durak import Kind, Move
 from arena.durak.cards import cards_in
 from arena.durak.memo import Memo
 from arena.view.seat_view import Encoder, SeatView, visible_cards
@@ -24,45 +26,62 @@ def _move(tag: int, kind: int, cards: bytes, target: int | None, more: bytes = b
 
 
 _VARINTS: dict[int, bytes] = Memo(_varint)
-_LEGAL: dict[Move, bytes] = Memo(lambda move: _move(0x22, move.kind, move.numbers, move.target))
-_LEGAL_LISTS: dict[tuple[Move, ...], bytes] = Memo(lambda moves: b"".join([_LEGAL[move] for move in moves]))
-_TURN_EVENT, _ENDING_EVENT = 0x1A, 0x12
-_MOVE_EVENTS: dict[int, dict[int, bytes]] = {_TURN_EVENT: {}, _ENDING_EVENT: {}}
-
-# Card numbers and counts are below 128, so each is its own varint and a row of cards is a packed field.
-_TURN = (
-    b"%b%b%b"  # the fields that never change, events, legal
-    b"\x32%c%b"  # hand
-    b"\x3a%c%b"  # attacks
-    b"\x42%c%b"  # covers
-    b"\x62%c%b"  # discarded
-    b"%b"  # hand_sizes
-    b"%b"  # stock_size, leader, attacker, defender, taking, limit
-    b"\x98\x01%b"  # overtime_ms
-)
-_HAND_SIZES: dict[tuple[int, ...], bytes] = Memo(lambda sizes: bytes([0x5A, len(sizes), *sizes]))
-_BOUT: dict[tuple[int, int, int, int, bool, int], bytes] = Memo(
-    lambda fields: b"\x50%c\x68%c\x70%c\x78%c\x80\x01%c\x88\x01%c" % fields
-)
+_legal: Callable[[Move], bytes] = Memo[Move, bytes](
+    lambda move: _move(0x22, move.kind, move.numbers, move.target)
+).__getitem__
+_bit_count = int.bit_count
 
 
-def _event(tag: int, event: Event, view: SeatView) -> bytes:
-    if event.code:
-        data = _move(tag, event.kind, event.numbers, event.target, b"\x20%c" % event.seat)
-        _MOVE_EVENTS[tag][event.code] = data
-        return data
-    cards = visible_cards(event, view.seat, view.game.trump_card)
-    return bytes((tag, len(cards) + 6, 0x08, event.kind, 0x20, event.seat, 0x12, len(cards))) + cards
+def _headers(tag: int) -> list[bytes]:
+    """By length. Cards and counts are below 128, so each is its own varint, and a row is a packed field."""
+    return [bytes([tag, length]) for length in range(53)]
 
 
-def _news(tag: int, view: SeatView) -> bytes:
-    history = view.game.history
-    cached = _MOVE_EVENTS[tag]
-    news = b""
-    for event in history[view.told :]:
-        news += cached.get(event.code) or _event(tag, event, view)
-    view.told = len(history)
-    return news
+_HAND, _ATTACKS, _COVERS, _DISCARDED = map(_headers, (0x32, 0x3A, 0x42, 0x62))
+_STOCK_SIZE = _headers(0x50)
+_ROLES = [
+    [[b"\x68%c\x70%c\x78%c" % (leader, attacker, defender) for defender in range(6)] for attacker in range(6)]
+    for leader in range(6)
+]
+_TAKING_AND_LIMIT = [
+    [b"\x80\x01%c\x88\x01%c\x98\x01" % (taking, limit) for limit in range(7)] for taking in (0, 1)
+]
+"""Ends with the tag of overtime_ms."""
+
+
+class _Events:
+    """The events field of one kind of message."""
+
+    def __init__(self, tag: int) -> None:
+        self._tag = tag
+        self._moves: dict[int, bytes] = {}
+        # By kind, seat and number of cards: all of an event that is no move, but for the cards.
+        self._heads = {
+            kind: [
+                [bytes([tag, n + 6, 0x08, kind, 0x20, seat, 0x12, n]) for n in range(13)] for seat in range(6)
+            ]
+            for kind in Kind
+            if kind > Kind.PASS
+        }
+
+    def news(self, view: SeatView) -> bytes:
+        history, moves, news = view.game.history, self._moves, b""
+        for event in history[view.told :]:
+            if event.code:
+                try:
+                    news += moves[event.code]
+                except KeyError:
+                    data = _move(self._tag, event.kind, event.numbers, event.target, b"\x20%c" % event.seat)
+                    news += moves.setdefault(event.code, data)
+            else:
+                cards = visible_cards(event, view.seat, view.game.trump_card)
+                news += self._heads[event.kind][event.seat][len(cards)] + cards
+        view.told = len(history)
+        return news
+
+
+_turn_events, _ending_events = _Events(0x1A).news, _Events(0x12).news
+_TURN_HEADERS = [b"\x0a" + _varint(length) for length in range(1024)]
 
 
 class WireEncoder(Encoder):
@@ -70,27 +89,31 @@ class WireEncoder(Encoder):
         game = view.game
         head = view.head if view.number else self._start(view)
         hand, attacks, discarded = cards_in(game.hands[view.seat]), game.attacks, game.discarded
-        body = _TURN % (
-            head,
-            _news(_TURN_EVENT, view),
-            _LEGAL_LISTS[game.legal],
-            len(hand),
-            hand,
-            len(attacks),
-            attacks,
-            len(attacks),
-            game.covers,
-            len(discarded),
-            discarded,
-            _HAND_SIZES[tuple(map(int.bit_count, game.hands))],
-            _BOUT[len(game.stock), game.leader, game.attacker, game.defender, game.taking, game.limit],
-            _VARINTS[view.overtime_ms],
+        body = b"".join(
+            [
+                head,
+                bytes(map(_bit_count, game.hands)),
+                _turn_events(view),
+                _HAND[len(hand)],
+                hand,
+                _ATTACKS[len(attacks)],
+                attacks,
+                _COVERS[len(attacks)],
+                game.covers,
+                _DISCARDED[len(discarded)],
+                discarded,
+                _STOCK_SIZE[len(game.stock)],
+                _ROLES[game.leader][game.attacker][game.defender],
+                _TAKING_AND_LIMIT[game.taking][game.limit],
+                _VARINTS[view.overtime_ms],
+                *map(_legal, game.legal),
+            ]
         )
-        return b"\x0a" + _VARINTS[len(body)] + body
+        return (_TURN_HEADERS[len(body)] if len(body) < 1024 else b"\x0a" + _varint(len(body))) + body
 
     def ending(self, view: SeatView) -> bytes:
         places = bytes(view.game.places) if view.game.over else b""
-        body = b"\x08%b%b\x1a%c%b" % (_varint(view.number), _news(_ENDING_EVENT, view), len(places), places)
+        body = b"\x08%b%b\x1a%c%b" % (_varint(view.number), _ending_events(view), len(places), places)
         return b"\x12" + _VARINTS[len(body)] + body
 
     def request(self, turns: list[bytes], endings: list[bytes]) -> bytes:
@@ -99,9 +122,10 @@ class WireEncoder(Encoder):
     def _start(self, view: SeatView) -> bytes:
         self._open(view)
         game = view.game
-        fixed = (_varint(view.number), view.seat, game.trump_card, _VARINTS[self.move_ms])
-        view.head = b"\x08%b\x28%c\x48%c\x90\x01%b" % fixed
+        fixed = (_varint(view.number), view.seat, game.trump_card, _VARINTS[self.move_ms], game.players)
+        # It ends with the tag and the length of hand_sizes.
+        view.head = b"\x08%b\x28%c\x48%c\x90\x01%b\x5a%c" % fixed
         start = b"\x0a\x06\x08%c\x10%c\x18%c" % game.rules
         start += b"\x12%c%b\x18%b" % (len(view.dealt), view.dealt, _varint(view.seed))
         start += b"\x20%c\x28%c" % (view.scored_by_places, view.lead_by_lowest_trump)
-        return b"%b\x12%c%b" % (view.head, len(start), start)
+        return b"\x12%c%b%b" % (len(start), start, view.head)
