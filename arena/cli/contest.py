@@ -5,6 +5,7 @@ from pathlib import Path
 import click
 
 from arena.cli import INTERRUPTED, options
+from arena.cli.fetch import fetch_for, languages_option
 
 _folder = click.argument("folder", metavar="DIR", type=options.PATH)
 _version = click.option("--version", type=click.IntRange(1), metavar="N", help="Default: the latest.")
@@ -252,7 +253,8 @@ def round_(
 
 @contest.command(short_help="Fetch the libraries that builds in the sandbox need.")
 @_folder
-def fetch(folder: Path) -> None:
+@languages_option
+def fetch(folder: Path, languages: tuple[str, ...]) -> None:
     """Fetch the starters' libraries and `sandbox_packages`, since builds in the sandbox have no network.
 
     Run it once, and again after a change to `sandbox_packages`. It takes some minutes.
@@ -261,7 +263,10 @@ def fetch(folder: Path) -> None:
     Example:
       arena contest fetch cup
     """
-    raise click.ClickException("The sandbox's libraries cannot be fetched yet.")
+    from arena.contest.folder import Contest
+
+    opened = Contest(folder)
+    fetch_for(opened.settings, opened.path, languages)
 
 
 @contest.command(short_help="Copy a contest, also while it runs.")

@@ -18,8 +18,9 @@ def export(folder: Path) -> None:
     """
     import sys
 
+    from arena.contest.folder import results_in
     from arena.results import Results
     from arena.results.record_files import export_lines
 
-    with Results(folder) as results:
+    with Results(results_in(folder)) as results:
         sys.stdout.writelines(export_lines(results))

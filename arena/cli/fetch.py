@@ -1,22 +1,28 @@
 """arena fetch"""
 
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 
 from arena.bundled import LANGUAGES
 from arena.cli import options
 
+if TYPE_CHECKING:
+    from arena.tournament.config import Settings
 
-@click.command(short_help="Fetch the libraries that builds in the sandbox need.")
-@click.argument("path", metavar="[CONFIG]", required=False, type=options.PATH)
-@click.option(
+languages_option = click.option(
     "--language",
     "languages",
     multiple=True,
     type=click.Choice(LANGUAGES, case_sensitive=False),
     help="Only this language. May be repeated.",
 )
+
+
+@click.command(short_help="Fetch the libraries that builds in the sandbox need.")
+@click.argument("path", metavar="[CONFIG]", required=False, type=options.PATH)
+@languages_option
 def fetch(path: Path | None, languages: tuple[str, ...]) -> None:
     """Fetch the starters' libraries and CONFIG's `sandbox_packages`, since the sandbox has no network.
 
@@ -26,13 +32,18 @@ def fetch(path: Path | None, languages: tuple[str, ...]) -> None:
     Example:
       arena fetch league.toml
     """
-    from arena.cli.terminal import note
     from arena.tournament.config import load_settings
+
+    settings = load_settings(path).model_copy(update={"sandbox": True})
+    fetch_for(settings, path.parent if path else Path(), languages)
+
+
+def fetch_for(settings: "Settings", base: Path, languages: tuple[str, ...]) -> None:
+    from arena.cli.terminal import note
     from arena.tournament.fetching import fetch_libraries
     from arena.tournament.sandboxing import sandbox_of
 
-    settings = load_settings(path).model_copy(update={"sandbox": True})
-    sandbox = sandbox_of(settings, path.parent if path else Path())
+    sandbox = sandbox_of(settings, base)
     assert sandbox
     for language, why in fetch_libraries(sandbox, None, languages or LANGUAGES, note).items():
         note(f"Left out {language}: {why}")

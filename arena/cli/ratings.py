@@ -15,6 +15,8 @@ from arena.cli import options
 def ratings(source: Path, form: str, crosstable: bool, anchor: str | None) -> None:
     """Print the rating table. SOURCE is a results folder, a file of game records, or - for standard input.
 
+    For a contest, it is the ladder, with each entrant's current version.
+
     \b
     Examples:
       arena ratings results/demo --crosstable --anchor greedy=1500
@@ -22,12 +24,17 @@ def ratings(source: Path, form: str, crosstable: bool, anchor: str | None) -> No
     """
     import json
 
+    from arena.contest.folder import Contest, is_contest
+    from arena.contest.overview import ladder_standings
     from arena.tournament import sheets
     from arena.tournament.standings import standings_from
 
     if crosstable and form not in ("table", "json"):
         raise click.UsageError("--crosstable goes with --format table or json.")
-    standings = standings_from(source, _anchor(anchor) if anchor else None)
+    fixed = _anchor(anchor) if anchor else None
+    standings = (
+        ladder_standings(Contest(source), fixed) if is_contest(source) else standings_from(source, fixed)
+    )
     if form == "json":
         data = sheets.as_json(standings) | (
             {"crosstable": sheets.crosstable_json(standings)} if crosstable else {}

@@ -30,13 +30,14 @@ def replay(
       arena replay results/demo 17 --move 12 --bot mybot
     """
     from arena.cli.game_story import print_game, print_position
+    from arena.contest.folder import results_in
     from arena.errors import UsageError
     from arena.results import Results
     from arena.text import plural
 
     if by_hand and not bot:
         raise click.UsageError("--by-hand goes with --bot.")
-    with Results(folder) as results:
+    with Results(results_in(folder)) as results:
         record = results.game(game)
         if record is None:
             first = next(results.games(), None)

@@ -4,6 +4,8 @@ from pathlib import Path
 
 import click
 
+from arena.cli import options
+
 
 @click.command()
 @click.argument("folder", metavar="DIR", type=click.Path(path_type=Path))
@@ -11,16 +13,35 @@ import click
 @click.option(
     "--port", default=8000, show_default=True, type=click.IntRange(0, 65535), help="0 takes any free port."
 )
-def serve(folder: Path, host: str, port: int) -> None:
-    """Show a results folder in the browser, live.
+@options.workers
+@options.scheduler
+@options.no_sandbox
+def serve(
+    folder: Path, host: str, port: int, workers: int | None, scheduler: str | None, no_sandbox: bool
+) -> None:
+    """Show a results folder in the browser, live, or run a contest.
 
     Standings, crosstable, bots, games and replays update themselves while `arena run` is writing to DIR.
     DIR need not exist yet. The URL goes to standard output.
 
+    For a contest, it also takes submissions and plays the ladder. The last three options are for that.
+
     \b
-    Example:
+    Examples:
       arena serve results/demo --port 8080
+      arena serve cup --host 0.0.0.0
     """
+    from arena.contest.folder import is_contest
+
+    if is_contest(folder):
+        from arena.cli.contest_server import serve_contest
+
+        return serve_contest(folder, host, port, workers, scheduler, sandboxed=not no_sandbox)
+    if workers or scheduler or no_sandbox:
+        raise click.UsageError(
+            f"--workers, --scheduler and --no-sandbox are for a contest, and {folder} is none."
+        )
+
     from arena.results import DATABASE
     from arena.results.reader import NoResults
     from arena.text import plural, printable

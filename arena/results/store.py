@@ -151,6 +151,12 @@ class Store(Results):
                 reserved.append((table, own))
             return reserved
 
+    def reserved(self) -> list[tuple[Table, int]]:
+        """Each table, and how many of its games have ids."""
+        tables = self.tables()
+        deals = self.db.execute("SELECT table_id, max(stop) FROM blocks GROUP BY table_id")
+        return [(tables[table], stop * tables[table].rotations) for table, stop in deals]
+
     def add(
         self,
         table: Table,

@@ -72,14 +72,14 @@ def _player(
     config: Path | None,
     sandbox: Sandbox | None,
 ) -> Player:
-    root, own = _bot_file(root, bool(entry.command), bool(sandbox)) if root else (None, BotFile())
+    root, own = bot_file(root, bool(entry.command), bool(sandbox)) if root else (None, BotFile())
     home = base if root is None else root if root.is_dir() else root.parent
     folder = resolve(entry.dir, base) if entry.dir else home
     if not folder.is_dir():
         raise UsageError(f"has a `dir` that is no folder\n{folder}")
     overrides = {key: getattr(entry, key) for key in entry.model_fields_set & BotFile.model_fields.keys()}
     bot = own.model_copy(update=overrides | {"env": own.env | entry.env})
-    command = bot.command or ["python", _as_argument(_lone_script(root), folder)]
+    command = bot.command or default_command(root, folder)
     inputs = tuple([resolve(each, base if "inputs" in overrides else home) for each in bot.inputs])
     python_base = base if "python" in overrides else home
     if sandbox:
@@ -128,7 +128,7 @@ def is_litter(path: Path) -> bool:
     return path.name.startswith((".", "__")) or path.name.lower() in ("thumbs.db", "desktop.ini")
 
 
-def _bot_file(root: Path, has_command: bool, sandboxed: bool) -> tuple[Path, BotFile]:
+def bot_file(root: Path, has_command: bool, sandboxed: bool) -> tuple[Path, BotFile]:
     if sandboxed:
         confining.refuse_link(root)
     if root.name.lower() == BOT_FILE:
@@ -153,8 +153,12 @@ def _bot_file(root: Path, has_command: bool, sandboxed: bool) -> tuple[Path, Bot
                 raise UsageError(f"has a bad {str(error).replace(str(path), BOT_FILE)}\nin {root}") from None
     if len(inside) == 1 and inside[0].is_dir() and not inside[0].is_symlink() and not has_command:
         # An unpacked archive often has a top folder of its own.
-        return _bot_file(inside[0], has_command, sandboxed)
+        return bot_file(inside[0], has_command, sandboxed)
     return root, BotFile()
+
+
+def default_command(root: Path | None, folder: Path) -> list[str]:
+    return ["python", _as_argument(_lone_script(root), folder)]
 
 
 def _lone_script(root: Path | None) -> Path:

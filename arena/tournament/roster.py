@@ -29,7 +29,7 @@ class _Candidate(NamedTuple):
 
 def enter_bots(config: Config, path: Path | None) -> list[Player]:
     """`path` is the config's file, if it has one."""
-    players = _all_entries(config, path)
+    players = all_entries(config, path)
     source, names = str(path or config.name), [player.name for player in players]
     if len(players) < config.rules.players:
         raise UsageError(
@@ -45,7 +45,7 @@ def enter_bots(config: Config, path: Path | None) -> list[Player]:
     return players
 
 
-def _all_entries(config: Config, path: Path | None) -> list[Player]:
+def all_entries(config: Config, path: Path | None) -> list[Player]:
     source = str(path or config.name)
     own = Path(os.path.abspath(path)) if path else None
     sandbox = sandbox_of(config, own.parent if own else Path.cwd())
@@ -79,7 +79,7 @@ def _find_bot(reference: str, index: int, limits: Limits) -> _Candidate:
     if name and not os.path.lexists(reference):
         path = Path(f"{file}.toml")
         config = load_config(path)
-        players = {player.name: player for player in _all_entries(config, path)}
+        players = {player.name: player for player in all_entries(config, path)}
         player = players.get(clean_name(name))
         if player is None:
             hint = did_you_mean(name, players) or f" It has: {', '.join(players)}."

@@ -12,6 +12,7 @@ from arena.errors import UsageError
 from arena.referee.program import Program
 from arena.text import show_size
 from arena.tournament.bot_files import BotFiles, Version, hash_of
+from arena.tournament.confining import ConfinedFiles
 
 MAX_PARCEL = 1 << 30
 
@@ -75,4 +76,5 @@ def unpack(label: Label, data: bytes, program: Program, depot: Path) -> tuple[Pr
                 raise
     folder = Path(os.path.normpath(home / label.folder))
     python = program.python if program.python and os.path.exists(program.python) else None
-    return replace(program, folder=folder, python=python), BotFiles(folder, home)
+    files = ConfinedFiles if program.sandbox else BotFiles
+    return replace(program, folder=folder, python=python), files(folder, home)

@@ -32,7 +32,7 @@ class Rating(BaseModel):
 
 class Standings(BaseModel):
     name: str
-    state: Literal["running", "finished", "stopped"]
+    state: Literal["running", "finished", "stopped", "resting"]
     games: int
     planned: int
     rules: RuleOptions

@@ -47,6 +47,9 @@ class Summary:
     def state(self) -> str:
         if self.running:
             return "running"
+        if self.roster is not None:
+            # A ladder is never finished.
+            return "resting"
         return "finished" if self.standings.games >= max(self.standings.planned, 1) else "stopped"
 
     @property

@@ -1,0 +1,54 @@
+"""`arena serve` on a contest."""
+
+import signal
+from pathlib import Path
+
+import click
+
+from arena.cli import INTERRUPTED, options
+from arena.cli.terminal import note
+from arena.contest.folder import Contest
+from arena.contest.host import hosting
+from arena.contest.settings import show_time
+from arena.contest.workshop import Workshop
+from arena.text import plural
+from arena.tournament.progress import Watcher
+from arena.web import run_server
+from arena.web.contest import contest_app
+
+
+class _Journal(Watcher):
+    def step(self, text: str) -> None:
+        note(text)
+
+    def notice(self, text: str) -> None:
+        note(text)
+
+
+def serve_contest(
+    folder: Path, host: str, port: int, workers: int | None, scheduler: str | None, sandboxed: bool
+) -> None:
+    def announce(url: str) -> None:
+        click.echo(url)
+        _introduce(workshop)
+
+    # uvicorn raises the signal again once it has stopped, and by default that would end us on the spot.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        workshop = Workshop(Contest(folder), sandboxed)
+        with options.open_pool(workers, scheduler) as pool, hosting(workshop, pool, _Journal()):
+            run_server(contest_app(workshop), host, port, announce)
+    except KeyboardInterrupt:
+        raise SystemExit(INTERRUPTED) from None
+
+
+def _introduce(workshop: Workshop) -> None:
+    contest, settings = workshop.contest, workshop.contest.settings
+    deadline = f" The deadline is {show_time(settings.deadline)}." if settings.deadline else ""
+    entrants = plural(len(contest.accounts.all()), "entrant")
+    note(f"Running {settings.name}, with {entrants}.{deadline} Ctrl-C stops the server.")
+    if workshop.sandbox is None:
+        note("There is no sandbox: whoever has a key can run any code here, as you.", "bold")
+        return
+    for language, why in workshop.sandbox.describe(settings.bot_limits).missing.items():
+        note(f"The {language} starter will not build: {why}")

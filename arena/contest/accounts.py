@@ -1,0 +1,114 @@
+"""Entrants and their keys."""
+
+import hashlib
+import re
+import secrets
+import sqlite3
+from collections.abc import Collection, Iterable
+from typing import NamedTuple
+
+from arena.contest.database import Database
+from arena.contest.messages import Refusal
+from arena.errors import UsageError
+from arena.text import clean_name, did_you_mean
+
+MAX_NAME = 60
+_ENTRANTS = "SELECT id, name, key_hash IS NULL, disqualified FROM entrants"
+
+
+class Entrant(NamedTuple):
+    id: int
+    name: str
+    revoked: bool
+    disqualified: bool
+
+
+def version_name(name: str, version: int) -> str:
+    """What a version is called in the ladder, where each is a bot of its own."""
+    return f"{name} v{version}"
+
+
+def looks_like_a_version(name: str) -> bool:
+    return bool(re.search(r" v\d+$", name))
+
+
+class Accounts:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    def all(self) -> list[Entrant]:
+        with self._database.reading() as db:
+            return [Entrant(*row) for row in db.execute(f"{_ENTRANTS} ORDER BY folded_name")]
+
+    def named(self, name: str) -> Entrant:
+        with self._database.reading() as db:
+            entrant = _find(db, name)
+        if entrant is None:
+            hint = did_you_mean(name, [each.name for each in self.all()])
+            raise UsageError(f'No entrant is named "{name}".{hint} `arena contest entrants` lists them.')
+        return entrant
+
+    def holder_of(self, key: str) -> Entrant:
+        if not key.strip():
+            raise Refusal("This needs the key that the organiser gave you.", 401)
+        with self._database.reading() as db:
+            row = db.execute(f"{_ENTRANTS} WHERE key_hash = ?", (_hash(key.strip()),)).fetchone()
+        if row is None:
+            raise Refusal("That key is wrong, or has been revoked. Copy it again, or ask the organiser.", 401)
+        return Entrant(*row)
+
+    def invite(self, name: str, house: Collection[str], new_key: bool = False) -> str:
+        """Returns the key. `house` are the house bots' names, which no entrant may have."""
+        with self._database.writing() as db:
+            known = _find(db, name)
+            if known and not known.revoked and not new_key:
+                raise UsageError(
+                    f"{known.name} is invited already, and a key cannot be shown again. "
+                    "Add --new-key to replace it."
+                )
+            return _issue(db, name, house)
+
+    def invite_all(self, names: Iterable[str], house: Collection[str], new_key: bool) -> dict[str, str]:
+        """All or none. Returns the keys of those who got one."""
+        with self._database.writing() as db:
+            return {name: _issue(db, name, house) for name in names if new_key or not _find(db, name)}
+
+    def revoke(self, name: str) -> Entrant:
+        entrant = self.named(name)
+        with self._database.writing() as db:
+            db.execute("UPDATE entrants SET key_hash = NULL WHERE id = ?", (entrant.id,))
+        return entrant
+
+    def disqualify(self, name: str, out: bool = True) -> Entrant:
+        entrant = self.named(name)
+        with self._database.writing() as db:
+            db.execute("UPDATE entrants SET disqualified = ? WHERE id = ?", (out, entrant.id))
+        return entrant
+
+
+def _hash(key: str) -> str:
+    """A key is too long to guess, so it needs neither salt nor a slow hash."""
+    return hashlib.sha256(key.encode(errors="replace")).hexdigest()
+
+
+def _find(db: sqlite3.Connection, name: str) -> Entrant | None:
+    row = db.execute(f"{_ENTRANTS} WHERE folded_name = ?", (clean_name(name).casefold(),)).fetchone()
+    return Entrant(*row) if row else None
+
+
+def _issue(db: sqlite3.Connection, name: str, house: Collection[str]) -> str:
+    name = clean_name(name)
+    if not 0 < len(name) <= MAX_NAME:
+        raise UsageError(f'"{name[:100]}" is no name: one has 1 to {MAX_NAME} characters.')
+    if name.casefold() in map(str.casefold, house):
+        raise UsageError(f'"{name}" is the name of a house bot. Choose another.')
+    if looks_like_a_version(name):
+        raise UsageError(f'"{name}" ends as the name of a version does. Choose another.')
+    # The letters keep a spreadsheet from taking a key for a number.
+    key = f"durak_{secrets.token_hex(20)}"
+    db.execute(
+        "INSERT INTO entrants (name, folded_name, key_hash) VALUES (?, ?, ?) "
+        "ON CONFLICT (folded_name) DO UPDATE SET key_hash = excluded.key_hash",
+        (name, name.casefold(), _hash(key)),
+    )
+    return key

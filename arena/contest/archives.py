@@ -1,0 +1,234 @@
+"""Reads an upload, which may be hostile, into plain files: in memory, so a refusal leaves nothing."""
+
+import bz2
+import gzip
+import io
+import lzma
+import posixpath
+import re
+import stat
+import tarfile
+import unicodedata
+import zipfile
+import zlib
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from functools import partial
+from pathlib import Path
+from typing import IO, Literal, NamedTuple, cast
+
+from arena.contest.messages import Refusal, UploadLimits
+from arena.ignoring import BOT_FILE, CACHES, LITTER, patterns
+from arena.text import printable
+
+Files = dict[str, bytes]
+
+MAX_PATH, MAX_DEPTH = 250, 24
+_ENTRIES_A_FILE = 4
+"""Folders and litter are no files of the bot, but reading their entries takes time too."""
+_MAX_TAR_HEADER = 1 << 15
+# Builds have no network, so a library that the contest lacks has to come along.
+_DROPPED = patterns([*LITTER, *[each for each in CACHES if each != "node_modules/"]])
+_RUNNABLE = (b"\x7fELF", b"#!")
+_DECOMPRESSORS: dict[bytes, Callable[[IO[bytes]], io.BufferedIOBase]] = {
+    b"\x1f\x8b": lambda data: gzip.GzipFile(fileobj=data),
+    b"BZh": bz2.BZ2File,
+    b"\xfd7zXZ": lzma.LZMAFile,
+}
+_DAMAGE = (
+    *(tarfile.TarError, zipfile.BadZipFile, zlib.error, lzma.LZMAError, EOFError, OSError),
+    *(ValueError, OverflowError, IndexError, NotImplementedError, RecursionError, MemoryError),
+)
+
+
+class _Entry(NamedTuple):
+    name: str
+    kind: Literal["file", "folder", "symlink", "hardlink", "special"]
+    size: int
+    read: Callable[[], bytes]
+    """A file's contents, or a link's target."""
+
+
+def read_upload(name: str, data: bytes, limits: UploadLimits) -> Files:
+    """By path, without litter or a top folder. `name` is that of the uploaded file."""
+    limits.check_size(len(data))
+    if not data:
+        raise Refusal("The upload is empty. Choose a zip, a tar or a .py file.")
+    suffix = posixpath.splitext(name.strip().lower())[1]
+    if lone := _lone_file(suffix, data):
+        limits.check_unpacked(len(data))
+        return lone
+    try:
+        if data.startswith(b"PK"):
+            entries = _zip_entries(data)
+        elif data.startswith(tuple(_DECOMPRESSORS)) or data[257:262] == b"ustar" or suffix == ".tar":
+            entries = _tar_entries(data, limits)
+        else:
+            raise Refusal("The upload is no zip, tar or .py file. Pack the bot's folder as a zip.")
+        files = _collect(entries, limits)
+    except _DAMAGE:
+        raise Refusal("The archive is damaged or cut short. Pack the bot's folder again, as a zip.") from None
+    if not files:
+        raise Refusal("The archive holds no files. Pack the bot's folder again.")
+    return _without_top_folder(files)
+
+
+def unpack(source: bytes, folder: Path) -> None:
+    """`source` is a zip of what `read_upload` gave. Windows keeps no modes, so contents say what may run."""
+    folder.mkdir(parents=True, exist_ok=True)
+    with zipfile.ZipFile(io.BytesIO(source)) as archive:
+        for name in archive.namelist():
+            path, data = folder / name, archive.read(name)
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.write_bytes(data)
+            path.chmod(0o755 if data.startswith(_RUNNABLE) else 0o644)
+
+
+def _lone_file(suffix: str, data: bytes) -> Files | None:
+    if suffix == ".py":
+        return {"bot.py": data}
+    if suffix == ".jar":
+        return {"bot.jar": data, BOT_FILE: b'command = ["java", "-jar", "bot.jar"]\n'}
+    if data.startswith(b"\x7fELF"):
+        return {"bot": data, BOT_FILE: b'command = ["./bot"]\n'}
+    return None
+
+
+def _collect(entries: Iterator[_Entry], limits: UploadLimits) -> Files:
+    files: Files = {}
+    links: dict[str, str] = {}
+    size = 0
+    for count, entry in enumerate(entries, 1):
+        limits.check_files(count // _ENTRIES_A_FILE)
+        path = _inside(entry.name)
+        if entry.kind == "folder" or not path or _DROPPED.match_file(path):
+            continue
+        if entry.kind == "special":
+            raise Refusal(f"{_quoted(path)} is a device or a pipe. Pack only files and folders.")
+        limits.check_files(len(files) + len(links) + 1)
+        limits.check_unpacked(size := size + entry.size)
+        if entry.kind == "file":
+            files[path] = entry.read()
+        else:
+            start = posixpath.dirname(path) if entry.kind == "symlink" else ""
+            links[path] = _target(path, start, entry.read().decode(errors="replace"))
+    # A link becomes a copy, so nothing that is unpacked can point anywhere.
+    for path, target in links.items():
+        for _ in range(8):
+            target = links.get(target, target)
+        if target not in files:
+            raise Refusal(f"{_quoted(path)} is a link to no file in the archive. Put a copy in its place.")
+        limits.check_unpacked(size := size + len(files[target]))
+        files[path] = files[target]
+    for path in files:
+        parent = path
+        while parent := posixpath.dirname(parent):
+            if parent in files:
+                raise Refusal(f"{_quoted(parent)} is both a file and a folder. Pack the bot's folder again.")
+    return files
+
+
+def _quoted(name: str) -> str:
+    return f'"{printable(name[:100])}"'
+
+
+def _absolute(name: str) -> bool:
+    return bool(re.match(r"[/\\]|[A-Za-z]:", name))
+
+
+def _inside(name: str) -> str:
+    parts = [part for part in re.split(r"[/\\]", unicodedata.normalize("NFC", name)) if part not in ("", ".")]
+    path = "/".join(parts)
+    if _absolute(name) or _absolute(path) or ".." in parts:
+        raise Refusal(f"The path {_quoted(name)} leaves the bot's folder. Pack it from inside that folder.")
+    if printable(path) != path or "\n" in path:
+        raise Refusal(f"The name {_quoted(name)} is not plain UTF-8 text. Rename that file.")
+    if len(path.encode()) > MAX_PATH or len(parts) > MAX_DEPTH:
+        raise Refusal(
+            f"The path {_quoted(name)} is past {MAX_PATH} bytes or {MAX_DEPTH} folders. Shorten it."
+        )
+    return path
+
+
+def _target(link: str, start: str, text: str) -> str:
+    target = posixpath.normpath(posixpath.join(start, unicodedata.normalize("NFC", text).replace("\\", "/")))
+    if _absolute(text) or target.split("/")[0] == "..":
+        raise Refusal(f"The link {_quoted(link)} leaves the bot's folder. Put a copy in its place.")
+    return target
+
+
+def _without_top_folder(files: Files) -> Files:
+    while True:
+        # A hidden file beside the top folder, such as a .gitignore, does not make it a subfolder.
+        tops = {name.partition("/")[0] for name in files if not name.startswith(".")}
+        if len(tops) != 1 or (top := tops.pop()) in files:
+            return files
+        files = {name[len(top) + 1 :]: data for name, data in files.items() if name.startswith(f"{top}/")}
+
+
+def _zip_entries(data: bytes) -> Iterator[_Entry]:
+    def read(info: zipfile.ZipInfo) -> bytes:
+        if info.flag_bits & 1:
+            raise Refusal("The zip has a password. Pack it without one.")
+        # zipfile inflates the other methods without a bound.
+        if info.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+            raise Refusal("The zip uses an unusual compression. Pack it with the ordinary one, Deflate.")
+        with archive.open(info) as file:
+            return file.read(info.file_size + 1)
+
+    with zipfile.ZipFile(io.BytesIO(data)) as archive:
+        for info in archive.infolist():
+            name, mode = info.filename, stat.S_IFMT(info.external_attr >> 16)
+            if not info.flag_bits & 0x800:
+                # macOS writes UTF-8 without saying so.
+                with suppress(UnicodeError):
+                    name = name.encode("cp437").decode()
+            if name.endswith(("/", "\\")) or mode == stat.S_IFDIR:
+                yield _Entry(name, "folder", 0, bytes)
+            else:
+                yield _Entry(
+                    name, "symlink" if mode == stat.S_IFLNK else "file", info.file_size, partial(read, info)
+                )
+
+
+class _Rationed:
+    """tarfile reads a header of any size that the archive claims, and parses some in quadratic time."""
+
+    def __init__(self, stream: io.BufferedIOBase) -> None:
+        self._stream = stream
+        self.seek, self.tell = stream.seek, stream.tell
+        self.ration = _MAX_TAR_HEADER
+
+    def read(self, size: int) -> bytes:
+        if not 0 <= size <= self.ration:
+            raise tarfile.ReadError("a header is too large")
+        self.ration -= size
+        return self._stream.read(size)
+
+
+def _tar_entries(data: bytes, limits: UploadLimits) -> Iterator[_Entry]:
+    def read(member: tarfile.TarInfo) -> bytes:
+        stream.ration = member.size + _MAX_TAR_HEADER
+        return cast(IO[bytes], archive.extractfile(member)).read()
+
+    raw = io.BytesIO(data)
+    opener = next((each for magic, each in _DECOMPRESSORS.items() if data.startswith(magic)), None)
+    stream = _Rationed(opener(raw) if opener else raw)
+    with tarfile.open(fileobj=cast(IO[bytes], stream), mode="r:", encoding="utf-8") as archive:
+        for count, member in enumerate(archive, 1):
+            if member.size < 0 or archive.offset < member.offset_data:
+                raise tarfile.ReadError("a negative size")
+            # Litter has to be inflated too, to get past it. Each entry may have its usual headers for free.
+            limits.check_unpacked(archive.offset - count * 4 * tarfile.BLOCKSIZE)
+            if member.isreg():
+                yield _Entry(member.name, "file", member.size, partial(read, member))
+            elif member.issym() or member.islnk():
+                target = partial(member.linkname.encode, errors="replace")
+                yield _Entry(member.name, "symlink" if member.issym() else "hardlink", 0, target)
+            else:
+                yield _Entry(member.name, "folder" if member.isdir() else "special", 0, bytes)
+            stream.ration = _MAX_TAR_HEADER
+        # tarfile takes a missing or damaged header for the end, which would lose files silently.
+        stream.seek(archive.offset)
+        if stream.read(tarfile.BLOCKSIZE) != bytes(tarfile.BLOCKSIZE):
+            raise tarfile.ReadError("no end mark")

@@ -1,0 +1,122 @@
+"""An entrant's side of a contest's API."""
+
+import time
+from collections.abc import Callable
+from typing import Any, Self, TypeVar
+
+import httpx
+from pydantic import BaseModel, ValidationError
+
+from arena.contest.messages import Account, Receipt
+from arena.errors import ArenaError, UsageError
+from arena.text import plural
+
+PATIENCE_SECONDS = 120.0
+"""How long the server may be away, for a restart say, while a submission is followed."""
+
+M = TypeVar("M", bound=BaseModel)
+
+
+class Unreachable(ArenaError):
+    """It may pass."""
+
+
+class Client:
+    def __init__(self, server: str, key: str) -> None:
+        self.url = _site_of(server)
+        key = key.strip().strip("\"'")
+        if not key:
+            raise UsageError("Set the variable ARENA_KEY to the key that the organiser gave you.")
+        if not (key.isascii() and key.isprintable()):
+            raise UsageError("ARENA_KEY holds a character that no key has. Copy the key again.")
+        local = httpx.URL(self.url).host in ("127.0.0.1", "localhost", "::1")
+        self._http = httpx.Client(
+            base_url=self.url,
+            headers={"Authorization": f"Bearer {key}"},
+            timeout=httpx.Timeout(120, connect=15),
+            trust_env=not local,
+        )
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._http.close()
+
+    def account(self) -> Account:
+        """Raises what would refuse any upload, before one is made."""
+        account = self._ask(Account, "GET", "api/me")
+        if account.refusal:
+            raise ArenaError(account.refusal)
+        return account
+
+    def send(self, name: str, data: bytes) -> Receipt:
+        try:
+            return self._ask(Receipt, "POST", "api/submissions", params={"name": name}, content=data)
+        except Unreachable as error:
+            raise ArenaError(f"{error}\nThe upload was not acknowledged, so submit it again.") from None
+
+    def page_of(self, receipt: Receipt) -> str:
+        return f"{self.url}submissions/{receipt.id}"
+
+    def follow(self, receipt: Receipt, tell: Callable[[str], None]) -> Receipt:
+        """Until it is accepted or rejected. `tell` hears of each change."""
+        told, pause, heard = "", 0.1, time.monotonic()
+        news = _news(receipt)
+        while not receipt.settled:
+            if news != told:
+                tell(told := news)
+                pause = 0.1
+            time.sleep(pause := min(2.0, pause * 1.3))
+            try:
+                receipt = self._ask(Receipt, "GET", f"api/submissions/{receipt.id}")
+                news, heard = _news(receipt), time.monotonic()
+            except Unreachable as error:
+                news = "The server does not answer. Still trying."
+                if time.monotonic() - heard > PATIENCE_SECONDS:
+                    later = f"Your submission is safe there. Look later at {self.page_of(receipt)}"
+                    raise ArenaError(f"{error}\n{later}") from None
+        return receipt
+
+    def _ask(self, model: type[M], method: str, path: str, **more: Any) -> M:
+        try:
+            response = self._http.request(method, path, **more)
+        except httpx.HTTPError as error:
+            cause = str(error).rstrip(".") or type(error).__name__
+            raise Unreachable(f"Cannot reach {self.url}: {cause}. Check --server.") from None
+        status = response.status_code
+        if status >= 500:
+            raise Unreachable(f"{self.url} is in trouble (HTTP {status}). Try later, or tell the organiser.")
+        if response.is_redirect:
+            # The key goes only where its owner sends it.
+            target = response.headers.get("location", "").removesuffix(path)
+            raise UsageError(f"{self.url} has moved to {target}. If you trust that, give it as --server.")
+        try:
+            if response.is_success:
+                return model.model_validate_json(response.content)
+            if status not in (404, 405) or path != "api/me":
+                raise ArenaError(str(response.json()["detail"]))
+        except (ValidationError, ValueError, KeyError, TypeError):
+            if status == 413:
+                raise ArenaError(
+                    "A proxy before the contest refused the upload as too large. Tell the organiser."
+                ) from None
+        raise UsageError(f"{self.url} is no contest (HTTP {status}). Give the address of its first page.")
+
+
+def _news(receipt: Receipt) -> str:
+    behind = f", behind {plural(receipt.ahead, 'submission')}" if receipt.ahead else ""
+    return f"{receipt.state.capitalize()}{behind}."
+
+
+def _site_of(server: str) -> str:
+    """From an address as it was typed, or copied from the browser on the entrant's page."""
+    server = server.strip()
+    try:
+        url = httpx.URL(server if "://" in server else f"http://{server}")
+        if url.scheme in ("http", "https") and url.host and (url.port or 0) < 1 << 16:
+            path = url.path.rstrip("/").removesuffix("/submit").removesuffix("/me")
+            return str(url.copy_with(path=f"{path}/", query=None, fragment=None))
+    except (httpx.InvalidURL, UnicodeError):
+        pass
+    raise UsageError(f'--server "{server}" is no web address. Give one such as https://durak.example.org.')

@@ -1,0 +1,91 @@
+"""contest.db: entrants, submissions with their source, and the versions that rounds have pinned.
+
+To change the layout, append a migration; never edit one that has been released.
+"""
+
+import sqlite3
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from datetime import UTC, datetime
+from pathlib import Path
+
+from arena.results.schema import Layout, explained, migrate
+
+DATABASE = "contest.db"
+
+MIGRATIONS = [
+    """
+    CREATE TABLE entrants (
+        id INTEGER PRIMARY KEY,
+        name TEXT NOT NULL,
+        folded_name TEXT NOT NULL UNIQUE,
+        key_hash TEXT UNIQUE,  -- NULL once revoked
+        disqualified INTEGER NOT NULL DEFAULT 0
+    );
+    CREATE TABLE submissions (
+        id INTEGER PRIMARY KEY,
+        entrant INTEGER NOT NULL REFERENCES entrants,
+        version INTEGER NOT NULL,  -- the entrant's own count, from 1
+        uploaded TEXT NOT NULL,    -- ISO 8601, in UTC
+        state TEXT NOT NULL,
+        digest TEXT NOT NULL,      -- of its source
+        log TEXT NOT NULL,
+        UNIQUE (entrant, version)
+    );
+    CREATE INDEX submissions_by_state ON submissions (state, entrant, version);
+    -- Here, and not in files, one commit makes a submission durable.
+    CREATE TABLE sources (submission INTEGER PRIMARY KEY REFERENCES submissions, zip BLOB NOT NULL);
+    CREATE TABLE house_bots (
+        name TEXT NOT NULL,
+        version INTEGER NOT NULL,
+        digest TEXT NOT NULL,
+        current INTEGER NOT NULL,
+        PRIMARY KEY (name, version)
+    );
+    CREATE TABLE rounds (
+        id INTEGER PRIMARY KEY,
+        name TEXT NOT NULL UNIQUE COLLATE NOCASE,
+        pinned TEXT NOT NULL,    -- ISO 8601, in UTC
+        games INTEGER NOT NULL,  -- at each table
+        house TEXT NOT NULL      -- JSON: the house bots' names
+    );
+    CREATE TABLE pins (
+        round INTEGER NOT NULL REFERENCES rounds,
+        submission INTEGER NOT NULL REFERENCES submissions,
+        PRIMARY KEY (round, submission)
+    );
+    """,
+]
+LAYOUT = Layout(int.from_bytes(b"DurC"), MIGRATIONS)
+
+
+class Database:
+    """Each use has a connection of its own, so threads and processes share it freely."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        with explained(path), closing(sqlite3.connect(path, timeout=30, isolation_level=None)) as db:
+            migrate(db, path, LAYOUT)
+
+    @contextmanager
+    def reading(self) -> Iterator[sqlite3.Connection]:
+        uri = f"{self.path.absolute().as_uri()}?mode=rw"
+        with explained(self.path), closing(sqlite3.connect(uri, 30, isolation_level=None, uri=True)) as db:
+            yield db
+
+    @contextmanager
+    def writing(self) -> Iterator[sqlite3.Connection]:
+        """All or nothing, and on the disk when it ends."""
+        with self.reading() as db, db:
+            db.execute("PRAGMA synchronous = EXTRA")
+            db.execute("BEGIN IMMEDIATE")
+            yield db
+
+
+def now() -> datetime:
+    return datetime.now(UTC)
+
+
+def stored_time(moment: datetime) -> str:
+    """In this form, times sort as text."""
+    return moment.astimezone(UTC).isoformat(timespec="milliseconds")

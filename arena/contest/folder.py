@@ -1,0 +1,135 @@
+"""A contest's folder. Nothing in it depends on where it lies.
+
+contest.toml   the settings
+contest.db     entrants, submissions with their source, the rounds' pins
+ladder/        a results folder
+rounds/NAME/   a results folder for each round
+builds/        unpacked and built submissions, which are made again if they are missing
+"""
+
+import fcntl
+import os
+import re
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Self
+
+from arena.contest.accounts import Accounts, looks_like_a_version
+from arena.contest.database import DATABASE, Database
+from arena.contest.house import House
+from arena.contest.rounds import Rounds
+from arena.contest.settings import ContestSettings
+from arena.contest.submissions import Submissions
+from arena.errors import UsageError
+from arena.text import clean_name, printable
+from arena.tournament.players import Player
+from arena.tournament.roster import all_entries
+from arena.tournament.toml_files import load
+
+CONFIG, LADDER, ROUNDS, BUILDS = "contest.toml", "ladder", "rounds", "builds"
+
+
+def is_contest(path: Path) -> bool:
+    return (path / CONFIG).is_file() or (path / DATABASE).is_file()
+
+
+def results_in(path: Path) -> Path:
+    """For a contest, its ladder; any other path as it is."""
+    return path / LADDER if is_contest(path) else path
+
+
+class Contest:
+    def __init__(self, path: Path) -> None:
+        if path.name == CONFIG and path.is_file():
+            path = path.parent
+        if not is_contest(path):
+            raise UsageError(f"{path} is no contest: it has no {CONFIG}. `arena contest init` makes one.")
+        settings = load(path / CONFIG, ContestSettings)
+        self.path = path.resolve()
+        self.config, self.ladder = self.path / CONFIG, self.path / LADDER
+        if "name" not in settings.model_fields_set:
+            settings = settings.model_copy(update={"name": clean_name(self.path.name)})
+        if self.ladder.exists() and not (self.path / DATABASE).exists():
+            raise UsageError(f"{path} has a ladder, but has lost its {DATABASE}. Restore it from a backup.")
+        self.settings = settings
+        self.database = Database(self.path / DATABASE)
+        self.accounts = Accounts(self.database)
+        self.submissions = Submissions(self.database, settings)
+        self.house = House(self.database)
+        self.rounds = Rounds(self.database)
+
+    @classmethod
+    def create(cls, path: Path) -> Self:
+        if is_contest(path):
+            raise UsageError(f"{path} holds a contest already. Edit its {CONFIG}, or name a new folder.")
+        if path.exists() and not path.is_dir():
+            raise UsageError(f"{path} is a file. Name a new folder.")
+        if taken := [name for name in (LADDER, ROUNDS, BUILDS, "results.db") if (path / name).exists()]:
+            raise UsageError(f"{path} holds {taken[0]}, which would clash with a contest. Name a new folder.")
+        # It will hold the seed and everybody's source.
+        path.mkdir(0o700, parents=True, exist_ok=True)
+        (path / CONFIG).write_bytes(Path(__file__).with_name(CONFIG).read_bytes())
+        return cls(path)
+
+    def round_folder(self, name: str) -> Path:
+        return self.path / ROUNDS / name
+
+    def house_players(self, sandboxed: bool) -> list[Player]:
+        players = all_entries(self.settings.tournament(self.settings.name, 1, sandboxed), self.config)
+        taken = {entrant.name.casefold() for entrant in self.accounts.all()}
+        for player in players:
+            if player.name.casefold() in taken or looks_like_a_version(player.name):
+                raise UsageError(
+                    f'{self.config}: the house bot "{player.name}" is named like an entrant or a version. '
+                    "Give it another `name`."
+                )
+        return players
+
+    def house_names(self) -> list[str]:
+        return [player.name for player in self.house_players(sandboxed=False)]
+
+    def roster(self) -> dict[str, str]:
+        """Who the standings show: each current version's name in the ladder, and its owner's."""
+        return self.house.current() | {each.bot: each.entrant for each in self.submissions.current()}
+
+    def without_paths(self, text: str) -> str:
+        """For an entrant's eyes: a bot's files go by their own paths, and the server's are left out."""
+        home = rf"{re.escape(str(self.path / BUILDS))}/[\w-]+/(?:source|bot)"
+        text = re.sub(home, ".", re.sub(rf" +\(in {home}\)", "", text))
+        return printable(text.replace(str(self.path), "...").replace(sys.executable, "python"))
+
+    # Locks. They are on folders, so a process that dies leaves none behind.
+
+    @contextmanager
+    def hosting(self) -> Iterator[bool]:
+        """Whether this process now has the queue to itself."""
+        with _lock(self.path, fcntl.LOCK_EX | fcntl.LOCK_NB) as held:
+            yield held
+
+    @contextmanager
+    def playing_round(self) -> Iterator[None]:
+        with _lock(self.path / ROUNDS, fcntl.LOCK_SH):
+            yield
+
+    @contextmanager
+    def between_rounds(self) -> Iterator[bool]:
+        """Whether no round is being played. If so, none starts inside."""
+        with _lock(self.path / ROUNDS, fcntl.LOCK_EX | fcntl.LOCK_NB) as held:
+            yield held
+
+
+@contextmanager
+def _lock(folder: Path, how: int) -> Iterator[bool]:
+    folder.mkdir(exist_ok=True)
+    descriptor = os.open(folder, os.O_RDONLY)
+    try:
+        try:
+            fcntl.flock(descriptor, how)
+            held = True
+        except BlockingIOError:
+            held = False
+        yield held
+    finally:
+        os.close(descriptor)

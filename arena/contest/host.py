@@ -1,0 +1,103 @@
+"""The work behind a contest's site: one thread that serves the queue, and plays the ladder in between.
+
+Builds and games take turns, so that no build can run a bot out of time.
+"""
+
+import threading
+import time
+import traceback
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import partial
+
+from arena.contest.examiner import Examiner
+from arena.contest.ladder import Ladder
+from arena.contest.submissions import Submission
+from arena.contest.workshop import Workshop
+from arena.errors import ArenaError
+from arena.results import Store
+from arena.tournament.pool import Pool
+from arena.tournament.progress import Watcher
+
+IDLE_SECONDS = 0.25
+RETRY_SECONDS = 30.0
+"""After trouble that is the machine's, and no bot's."""
+LADDER_PATIENCE = 60.0
+"""A busy queue lets the ladder play once it has waited this long."""
+QUEUE_PATIENCE = 30.0
+"""Slow games are given up for a submission that has waited this long."""
+
+
+@contextmanager
+def hosting(workshop: Workshop, pool: Pool, watcher: Watcher) -> Iterator[None]:
+    """Inside, the queue and the ladder are at work."""
+    contest, stop = workshop.contest, threading.Event()
+    with contest.hosting() as alone:
+        if not alone:
+            raise ArenaError(f"Another `arena serve` is running {contest.path}. Stop that one first.")
+        with Store(contest.ladder) as store:
+            ladder = Ladder(workshop, store, pool, watcher, stop)
+            host = _Host(Examiner(workshop, pool, watcher, stop), ladder)
+            thread = threading.Thread(target=host.work, name="host", daemon=True)
+            thread.start()
+            try:
+                yield
+            finally:
+                stop.set()
+                thread.join()
+
+
+class _Host:
+    def __init__(self, examiner: Examiner, ladder: Ladder) -> None:
+        self._examiner, self._ladder = examiner, ladder
+        self._contest, self._stop = examiner.workshop.contest, examiner.stop
+        self._retry_at: dict[int | None, float] = {}
+        """By submission; None stands for the ladder."""
+        self._ladder_played = time.monotonic()
+        self._kept: list[Submission] | None = None
+
+    def work(self) -> None:
+        while not self._stop.is_set():
+            if not self._survive(self._take_turn, "The contest's work failed"):
+                self._stop.wait(RETRY_SECONDS)
+
+    def _take_turn(self) -> None:
+        submission = self._next()
+        if submission:
+            examine = partial(self._examiner.examine, submission)
+            if not self._survive(examine, f"{submission.bot} could not be checked"):
+                self._retry_at[submission.id] = time.monotonic() + RETRY_SECONDS
+            if time.monotonic() < self._ladder_played + LADDER_PATIENCE:
+                return
+        if time.monotonic() < self._retry_at.get(None, 0.0):
+            self._stop.wait(IDLE_SECONDS)
+        elif not self._survive(self._play, "The ladder failed"):
+            self._retry_at[None] = time.monotonic() + RETRY_SECONDS
+        self._ladder_played = time.monotonic()
+
+    def _next(self) -> Submission | None:
+        queue = self._contest.submissions.queue()
+        return next((each for each in queue if time.monotonic() >= self._retry_at.get(each.id, 0.0)), None)
+
+    def _play(self) -> None:
+        with self._contest.between_rounds() as between:
+            if between and (current := self._contest.submissions.current()) != self._kept:
+                self._examiner.workshop.keep_only(current)
+                self._kept = current
+        if not (between and self._ladder.play_some(partial(self._must_yield, time.monotonic()))):
+            self._ladder.rest()
+            self._stop.wait(IDLE_SECONDS)
+
+    def _must_yield(self, since: float) -> bool:
+        with self._contest.between_rounds() as between:
+            return not between or (time.monotonic() > since + QUEUE_PATIENCE and self._next() is not None)
+
+    def _survive(self, work: Callable[[], None], what: str) -> bool:
+        """A full disk or a lost cluster may pass, and must not end the contest."""
+        try:
+            work()
+        except Exception as error:
+            cause = str(error) if isinstance(error, ArenaError | OSError) else traceback.format_exc()
+            self._examiner.watcher.notice(f"{what}. Trying again in {RETRY_SECONDS:.0f} s.\n{cause}")
+            return False
+        return True

@@ -1,0 +1,32 @@
+"""The versions of the house bots. One that is edited or upgraded is rated afresh, as an entrant's is."""
+
+from collections.abc import Mapping
+
+from arena.contest.accounts import version_name
+from arena.contest.database import Database
+
+
+class House:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    def current(self) -> dict[str, str]:
+        """Each one's name in the ladder, and its own."""
+        with self._database.reading() as db:
+            rows = db.execute("SELECT name, version FROM house_bots WHERE current ORDER BY name").fetchall()
+        return {(name if version == 1 else version_name(name, version)): name for name, version in rows}
+
+    def enter(self, digests: Mapping[str, str]) -> dict[str, str]:
+        """Makes these the current ones."""
+        with self._database.writing() as db:
+            db.execute("UPDATE house_bots SET current = 0")
+            for bot in digests.items():
+                if not db.execute(
+                    "UPDATE house_bots SET current = 1 WHERE name = ? AND digest = ?", bot
+                ).rowcount:
+                    db.execute(
+                        "INSERT INTO house_bots "
+                        "SELECT ?1, count(*) + 1, ?2, 1 FROM house_bots WHERE name = ?1",
+                        bot,
+                    )
+        return self.current()

@@ -1,0 +1,183 @@
+"""The ladder: an ordinary results folder, in which each version is a bot, played a few tables at a time."""
+
+import math
+import secrets
+import threading
+from collections import Counter
+from collections.abc import Callable, Sequence
+
+from arena.contest.matchmaking import Meetings, pick_tables
+from arena.contest.submissions import Submission
+from arena.contest.workshop import Workshop
+from arena.durak import GameRecord
+from arena.errors import ArenaError, UsageError
+from arena.ratings import Tally, rate
+from arena.ratings.tally import MAX_BOTS
+from arena.results import Store
+from arena.tournament.bot_files import hash_of
+from arena.tournament.players import Player
+from arena.tournament.pool import Pool
+from arena.tournament.progress import Progress, Watcher
+from arena.tournament.resuming import changed_settings
+from arena.tournament.schedule import plan_tables
+from arena.tournament.session import Session
+from arena.tournament.tables import Bots
+from arena.tournament.trial import Field, prepare
+
+BATCH_SECONDS = 8.0
+"""About how long a table plays before the ladder chooses again."""
+FIRST_GAMES = 4
+"""At a table with a bot whose speed is not known yet."""
+TABLES_A_QUOTA = 10
+"""A version's games come in at least so many lots, so that it meets several opponents."""
+
+
+class Ladder(Watcher):
+    def __init__(
+        self, workshop: Workshop, store: Store, pool: Pool, watcher: Watcher, stop: threading.Event
+    ) -> None:
+        """Raises if the stored games have other settings, or a house bot is broken."""
+        self._workshop, self._store, self._pool, self._watcher, self._stop = (
+            workshop,
+            store,
+            pool,
+            watcher,
+            stop,
+        )
+        self._contest, self._settings = workshop.contest, workshop.contest.settings
+        self._field = Field({}, {})
+        self._met, self._tally = Meetings(), Tally(self._settings.scoring)
+        self._must_yield: Callable[[], bool] = lambda: False
+        self._halt = threading.Event()
+        self._begin()
+        self._house = self._enter_house()
+        for bots, deal, times in store.deal_outcomes():
+            self._tally.add(bots, deal, times)
+            self._met.add(bots, len(deal) * times)
+
+    def play_some(self, must_yield: Callable[[], bool]) -> bool:
+        """Returns False if there was nothing to play. Once `must_yield` says so, open games are given up."""
+        current = self._contest.submissions.current()
+        self._enter_versions(current)
+        games = self._choose([each.bot for each in current] + self._house)
+        if not games or self._stop.is_set():
+            return False
+        self._must_yield, self._halt = must_yield, threading.Event()
+        session = Session(self._store, self._settings, self._field, self._pool, self._halt, self)
+        try:
+            session.play(plan_tables(self._store, self._settings, games))
+        finally:
+            self._field.problems |= session.withdrawn
+        return True
+
+    def rest(self) -> None:
+        if self._store.meta("heartbeat"):
+            self._store.set_meta(heartbeat=0, planned=self._store.count())
+
+    # What a session tells
+
+    def notice(self, text: str) -> None:
+        self._watcher.notice(text)
+
+    def progress(self, progress: Progress) -> None:
+        if self._stop.is_set() or self._must_yield():
+            self._halt.set()
+
+    def stored(self, games: Sequence[GameRecord]) -> None:
+        """This tally only guides the choice of tables, so it may take each game for a deal."""
+        for game in games:
+            self._tally.add(game.bots, [game.places])
+        for table, count in Counter(tuple(sorted(game.bots)) for game in games).items():
+            self._met.add(table, count)
+
+    # Who plays
+
+    def _begin(self) -> None:
+        store, settings = self._store, self._settings
+        config = settings.tournament(settings.name, settings.games_per_version, bool(self._workshop.sandbox))
+        if store.count() and (changes := changed_settings(store, config)):
+            lines = "".join(f"  {change}\n" for change in changes)
+            raise UsageError(
+                f"The ladder holds games under other settings:\n{lines}Change them back, or move "
+                f"{store.folder} elsewhere: the current versions then start a new ladder."
+            )
+        with store.transaction():
+            if changed_settings(store, config):
+                store.clear()
+            seed = store.meta("seed") or secrets.token_hex(32)
+            store.begin_run(settings.name, seed, settings.fixed, settings.model_dump(mode="json"))
+
+    def _enter_house(self) -> list[str]:
+        players = self._workshop.house_players()
+        built = prepare(players, self._pool, self._stop, self._watcher)
+        if built.problems:
+            raise ArenaError(f"Mend or remove these house bots:\n{built.list_problems()}")
+        names = self._contest.house.enter(
+            {name: hash_of(each.manifest) for name, each in built.versions.items()}
+        )
+        self._enter([built.players[name].renamed(bot) for bot, name in names.items()])
+        return list(names)
+
+    def _enter_versions(self, current: Sequence[Submission]) -> None:
+        field, new = self._field, [each for each in current if each.bot not in self._field.players]
+        gone = field.players.keys() - {each.bot for each in current} - set(self._house)
+        for bot in gone:
+            del field.players[bot]
+            field.versions.pop(bot, None)
+            field.problems.pop(bot, None)
+        if new:
+            self._enter([self._workshop.player(each, each.bot) for each in new])
+
+    def _enter(self, players: list[Player]) -> None:
+        entered = prepare(players, self._pool, self._stop, self._watcher)
+        if self._stop.is_set():
+            return
+        store, playing = self._store, {bot for bot, games in self._met.bots.items() if games}
+        playing |= {player.name for player in self._field.fit}
+        for name in entered.players:
+            if name not in playing and len(playing) >= MAX_BOTS:
+                entered.problems[name] = (
+                    f"cannot play, as the ladder is full with {MAX_BOTS:,} versions\n"
+                    f"Stop the server and move {store.folder} elsewhere, to start a new ladder."
+                )
+            if name in entered.problems:
+                store.set_status(name, "broken", entered.problems[name])
+            else:
+                playing.add(name)
+                manifest = entered.versions[name].manifest
+                store.enter(name, hash_of(manifest), manifest)
+        if entered.problems:
+            self._watcher.notice(entered.list_problems())
+        self._field.players |= entered.players
+        self._field.problems |= entered.problems
+        self._field.versions |= entered.versions
+
+    # What they play
+
+    def _choose(self, bots: list[str]) -> dict[Bots, int]:
+        """Each table with the games that it is to have in the end: so a stored deal is never dealt again."""
+        quota, seats = self._settings.games_per_version, self._settings.rules.players
+        fit = [bot for bot in bots if bot in self._field.players and bot not in self._field.problems]
+        if len(fit) < seats:
+            return {}
+        wanted = self._unfinished(set(fit))
+        if any(self._met.bots[bot] < quota for bot in fit):
+            ratings = {rating.bot: rating for rating in rate(self._tally).ratings}
+            most = max(1, math.ceil(self._pool.slots / seats))
+            for table in pick_tables(fit, ratings, self._met, seats, quota, most):
+                wanted.setdefault(table, self._met.tables[table] + self._lot(table))
+        return wanted
+
+    def _unfinished(self, fit: set[str]) -> dict[Bots, int]:
+        """Tables that were cut off. Until their deals are whole, they are uneven and stay face down."""
+        return {
+            table.bots: games
+            for table, games in self._store.reserved()
+            if games > self._met.tables[table.bots] and fit.issuperset(table.bots)
+        }
+
+    def _lot(self, table: Bots) -> int:
+        quota, speeds = self._settings.games_per_version, self._field.speeds
+        lacking = quota - min(self._met.bots[bot] for bot in table)
+        affordable = BATCH_SECONDS * len(table) / speeds.game(table) if speeds.known(table) else FIRST_GAMES
+        return max(1, int(min(lacking, affordable, max(quota / TABLES_A_QUOTA, 20))))

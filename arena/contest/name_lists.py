@@ -1,0 +1,111 @@
+"""Lists of names as people save them: a name a line, or a spreadsheet's CSV."""
+
+import csv
+import io
+import re
+from pathlib import Path
+
+from arena.errors import UsageError
+from arena.text import clean_name, read_text
+
+MAX_FILE = 1 << 20
+_WHOLE = (
+    *("entrant", "entrants", "team", "teams", "teamname", "name", "names", "fullname", "student", "students"),
+    *("studentname", "participant", "participants", "player", "players", "nickname", "username", "login"),
+    *("участник", "участники", "команда", "фио", "студент", "имя"),
+)
+_FIRST, _LAST = ("firstname", "givenname", "имя"), ("lastname", "surname", "familyname", "фамилия")
+_NO_NAME = re.compile(r"\S+@\S+\.\w+|[\d\s.,:/+()-]*")
+"""An address, a number or a date."""
+_TITLE_ROWS = 10
+
+Row = tuple[int, list[str]]
+"""A line's number and its cells."""
+
+
+def read_names(path: Path, column: str | None = None) -> list[str]:
+    """`column` is a title, or a number from 1."""
+    if path.suffix.lower() in (".xlsx", ".xls", ".ods", ".numbers", ".docx"):
+        raise UsageError(f"{path} is no text file. Save it as CSV UTF-8.")
+    rows = _rows(path, column)
+    columns, rows = _columns(path, rows, column)
+    names: dict[str, tuple[int, str]] = {}
+    for line, cells in rows:
+        name = " ".join(filter(None, [cells[at] for at in columns if at < len(cells)]))
+        if not name:
+            raise UsageError(f"{path}, line {line}: there is no name. Fill it in, or remove the line.")
+        if name.casefold() in names:
+            first = names[name.casefold()][0]
+            raise UsageError(f'{path}, lines {first} and {line}: both are "{name}". Make them differ.')
+        names[name.casefold()] = line, name
+    if not names:
+        raise UsageError(f"{path} holds no names. Put one on each line.")
+    return [name for _, name in names.values()]
+
+
+def _title(cell: str) -> str:
+    return re.sub(r"[\W_]+", "", cell.casefold())
+
+
+def _rows(path: Path, column: str | None) -> list[Row]:
+    text = read_text(path, MAX_FILE).replace("\ufeff", "").rstrip("\x1a")
+    if told := re.match(r'"?sep=(.)"?\n', text, re.IGNORECASE):
+        return _split(path, text[told.end() - 1 :], told[1])
+    tables = [_split(path, text, mark) for mark in "\t;|,"]
+    rows = max(tables, key=lambda rows: sum(len(cells) > 1 for _, cells in rows))
+    # In a plain list, a comma belongs to the name: "Ivanov, Ivan".
+    plain = path.suffix.lower() != ".csv" and "@" not in text and column is None
+    if rows is tables[-1] and plain and _header(rows, None) is None:
+        return tables[0]
+    return rows
+
+
+def _split(path: Path, text: str, mark: str) -> list[Row]:
+    reader = csv.reader(io.StringIO(text), delimiter=mark, skipinitialspace=True)
+    try:
+        rows = [(reader.line_num, [clean_name(cell) for cell in cells]) for cells in reader]
+    except csv.Error as error:
+        raise UsageError(f"{path}, line {reader.line_num}: {error}. Save it as CSV UTF-8.") from None
+    return [row for row in rows if any(row[1]) and not re.match(r"#\s*[^\W\d]", row[1][0])]
+
+
+def _header(rows: list[Row], column: str | None) -> tuple[int, list[int]] | None:
+    """Which row holds the titles, and the columns that make up a name."""
+    widest = max((sum(map(bool, cells)) for _, cells in rows), default=0)
+    for at, (_, cells) in enumerate(rows[:_TITLE_ROWS]):
+        titles = [_title(cell) for cell in cells]
+        # A lone cell above a wider table is its caption.
+        if widest > 1 and sum(map(bool, cells)) == 1 and len(cells) == 1:
+            continue
+        if column is not None:
+            if _title(column) in titles:
+                return at, [titles.index(_title(column))]
+            continue
+        first, last = ([titles.index(t) for t in known if t in titles][:1] for known in (_FIRST, _LAST))
+        if first and last:
+            return at, first + last
+        if whole := [titles.index(title) for title in _WHOLE if title in titles]:
+            return at, whole[:1]
+    return None
+
+
+def _columns(path: Path, rows: list[Row], column: str | None) -> tuple[list[int], list[Row]]:
+    """And the rows below the titles."""
+    numbered = column is not None and column.strip().isdecimal() and int(column) > 0
+    header = _header(rows, None if numbered else column)
+    body = rows[header[0] + 1 :] if header else rows
+    if column is not None and numbered:
+        return [int(column) - 1], body
+    if header:
+        return header[1], body
+    first = ", ".join(rows[0][1]) if rows else ""
+    if column is not None:
+        raise UsageError(f'{path} has no column "{column}". Its first line is: {first[:200]}')
+    filled = {at for _, cells in rows for at, cell in enumerate(cells) if cell}
+    wordy = {at for _, cells in rows for at, cell in enumerate(cells) if not _NO_NAME.fullmatch(cell)}
+    if len(filled) > 1 and len(wordy) != 1:
+        raise UsageError(
+            f"{path} has several columns, and none is titled name. Say which holds the names, by its title "
+            f"or number: --column 1. Its first line is: {first[:200]}"
+        )
+    return sorted(wordy or filled), rows

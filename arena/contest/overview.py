@@ -1,0 +1,127 @@
+"""What the organiser and an entrant read about a contest."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+from typing import NamedTuple
+
+from arena.conduct import Fault
+from arena.contest.folder import Contest
+from arena.contest.messages import Receipt
+from arena.contest.settings import show_time
+from arena.contest.submissions import Submission
+from arena.ratings import Tally
+from arena.results import Results
+from arena.results.reader import NoResults
+from arena.text import indent
+from arena.tournament.standings import Standings, labelled, only, standings_of
+
+MOST_FAULTS = 10
+
+
+class EntrantLine(NamedTuple):
+    name: str
+    status: str
+    playing: int | None
+    latest: int | None
+    state: str | None
+    uploaded: str | None
+    """These two are of the latest version."""
+
+
+class Conduct(NamedTuple):
+    """Of one version in the ladder or a round. It is private to its entrant and the organiser."""
+
+    round: str | None
+    problem: str
+    faults: list[Fault]
+    output: str
+    cut: bool
+    """Whether `output` is only the end."""
+
+
+def entrant_lines(contest: Contest) -> list[EntrantLine]:
+    playing = {each.entrant_id: each.version for each in contest.submissions.current()}
+    lines = []
+    for entrant in contest.accounts.all():
+        status = "disqualified" if entrant.disqualified else "revoked" if entrant.revoked else "active"
+        line = EntrantLine(entrant.name, status, playing.get(entrant.id), None, None, None)
+        for latest in contest.submissions.of(entrant)[:1]:
+            line = line._replace(
+                latest=latest.version, state=latest.state, uploaded=show_time(latest.uploaded)
+            )
+        lines.append(line)
+    return lines
+
+
+def ladder_standings(contest: Contest, anchor: tuple[str, float] | None = None) -> Standings:
+    """Of the current versions, under their entrants' names. All versions' games count in the fit."""
+    roster = contest.roster()
+    if anchor:
+        anchor = next((bot for bot, name in roster.items() if name == anchor[0]), anchor[0]), anchor[1]
+    try:
+        with Results(contest.ladder) as results:
+            everyone = standings_of(results, anchor=anchor)
+    except NoResults:
+        return Standings(contest.settings.name, [], Tally(contest.settings.scoring), 0)
+    return labelled(replace(everyone, rows=only(everyone.rows, roster), planned=0), roster)
+
+
+def receipt_of(contest: Contest, submission: Submission) -> Receipt:
+    submissions = contest.submissions
+    queue = [] if submission.settled else [each.id for each in submissions.queue()]
+    return Receipt(
+        id=submission.id,
+        version=submission.version,
+        state=submission.state,
+        ahead=queue.index(submission.id) if submission.id in queue else 0,
+        log=submissions.log(submission),
+        playing=next(
+            (s.version for s in submissions.current() if s.entrant_id == submission.entrant_id), None
+        ),
+    )
+
+
+def conduct_of(contest: Contest, submission: Submission, tail: int | None = None) -> Iterator[Conduct]:
+    """Wherever there is something to tell. `tail` limits each output to its last bytes."""
+    places: list[tuple[str | None, Path, str]] = [(None, contest.ladder, submission.bot)]
+    for each in contest.rounds.played_by(submission):
+        places.append((each.name, contest.round_folder(each.name), submission.entrant))
+    for name, folder, bot in places:
+        try:
+            with Results(folder) as results, results.snapshot():
+                stored, log = results.bots().get(bot), results.log_path(bot)
+                faults = results.faults(bot=bot, limit=MOST_FAULTS)
+        except NoResults:
+            continue
+        output, cut = _end_of(log, tail)
+        problem = stored.reason if stored else ""
+        if problem or faults or output:
+            faults = [replace(fault, output=contest.without_paths(fault.output)) for fault in faults]
+            yield Conduct(name, contest.without_paths(problem), faults, contest.without_paths(output), cut)
+
+
+def full_log(contest: Contest, submission: Submission) -> str:
+    parts = [
+        f"{submission.bot}, uploaded {show_time(submission.uploaded)}: {submission.state}",
+        contest.submissions.log(submission),
+    ]
+    for conduct in conduct_of(contest, submission):
+        parts.append(f"In {'the ladder' if conduct.round is None else f'the round {conduct.round}'}")
+        parts += [f"It {conduct.problem}"] if conduct.problem else []
+        for fault in conduct.faults:
+            title = "A fault that cost no game" if fault.game is None else f"Forfeit of game {fault.game}"
+            facts = [f"{label}: {fact}" for label, fact in fault.facts()]
+            parts.append("\n".join([title, indent("\n".join([*facts, indent(fault.output, "| ")]))]))
+        parts += [f"Its output:\n{conduct.output}"] if conduct.output else []
+    return "\n\n".join(part.rstrip() for part in parts if part)
+
+
+def _end_of(log: Path, tail: int | None) -> tuple[str, bool]:
+    try:
+        with log.open("rb") as file:
+            start = max(0, log.stat().st_size - tail) if tail else 0
+            file.seek(start)
+            return file.read().decode(errors="replace"), start > 0
+    except FileNotFoundError:
+        return "", False

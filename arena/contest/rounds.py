@@ -1,0 +1,80 @@
+"""The record of rounds: which versions each has pinned."""
+
+import json
+import re
+from collections.abc import Iterable
+from datetime import datetime
+from typing import NamedTuple
+
+from arena.contest.accounts import Entrant
+from arena.contest.database import Database, now, stored_time
+from arena.contest.submissions import Submission
+from arena.errors import UsageError
+from arena.text import clean_name, did_you_mean
+
+
+class Round(NamedTuple):
+    id: int
+    name: str
+    """Also that of its folder."""
+    pinned: datetime
+    games: int
+    house: list[str]
+
+
+def round_name(text: str) -> str:
+    name = clean_name(text)
+    if not re.fullmatch(r"\w[\w .-]{0,59}", name):
+        raise UsageError(
+            f'"{name[:100]}" cannot name a round. Use up to 60 letters, digits, spaces, dots and hyphens, '
+            "as in week-1."
+        )
+    return name
+
+
+class Rounds:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    def all(self) -> list[Round]:
+        """Latest first."""
+        with self._database.reading() as db:
+            rows = db.execute("SELECT id, name, pinned, games, house FROM rounds ORDER BY id DESC").fetchall()
+        return [
+            Round(number, name, datetime.fromisoformat(pinned), games, json.loads(house))
+            for number, name, pinned, games, house in rows
+        ]
+
+    def find(self, name: str) -> Round | None:
+        return next((each for each in self.all() if each.name.casefold() == name.casefold()), None)
+
+    def pin(self, name: str, games: int, versions: Iterable[Submission], house: list[str]) -> None:
+        """Does nothing if the round has been pinned."""
+        with self._database.writing() as db:
+            row = (name, stored_time(now()), games, json.dumps(house))
+            added = db.execute("INSERT OR IGNORE INTO rounds VALUES (NULL, ?, ?, ?, ?)", row)
+            if added.rowcount:
+                db.executemany("INSERT INTO pins VALUES (?, ?)", [(added.lastrowid, s.id) for s in versions])
+
+    def set_games(self, which: Round, games: int) -> None:
+        with self._database.writing() as db:
+            db.execute("UPDATE rounds SET games = ? WHERE id = ?", (games, which.id))
+
+    def played_by(self, submission: Submission) -> list[Round]:
+        with self._database.reading() as db:
+            rows = db.execute("SELECT round FROM pins WHERE submission = ?", (submission.id,)).fetchall()
+        return [each for each in self.all() if (each.id,) in rows]
+
+    def version_in(self, name: str, entrant: Entrant) -> int:
+        which = self.find(clean_name(name))
+        if which is None:
+            raise UsageError(f'There is no round "{name}".{did_you_mean(name, [r.name for r in self.all()])}')
+        with self._database.reading() as db:
+            row = db.execute(
+                "SELECT version FROM pins JOIN submissions ON id = submission "
+                "WHERE round = ? AND entrant = ?",
+                (which.id, entrant.id),
+            ).fetchone()
+        if row is None:
+            raise UsageError(f"{entrant.name} had no accepted version when {which.name} began.")
+        return int(row[0])

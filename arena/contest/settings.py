@@ -1,0 +1,73 @@
+"""The settings of a contest.toml. docs/contest.md explains each."""
+
+from datetime import date, datetime, time
+from typing import Annotated, Any, Self
+
+from pydantic import BeforeValidator, Field, model_validator
+
+from arena.contest.messages import UploadLimits
+from arena.tournament.config import MAX_GAMES, BotEntry, Config, Settings
+from arena.tournament.toml_files import Section
+from arena.tournament.values import Flag, Name, Size, Whole
+
+_MOST_BYTES = 1 << 29
+"""A source is one value in SQLite, which holds a gigabyte."""
+
+
+def _moment(value: Any) -> datetime:
+    """Without an offset it is the server's local time, and a day lasts to its end."""
+    try:
+        if isinstance(value, str):
+            text = value.strip().upper().replace(" UTC", "Z")
+            value = date.fromisoformat(text) if len(text) <= 10 else datetime.fromisoformat(text)
+        if not isinstance(value, datetime):
+            value = datetime.combine(value, time.max)
+        moment: datetime = value if value.tzinfo else value.astimezone()
+    except (ValueError, TypeError, OverflowError):
+        raise ValueError("must be a date and a time, such as 2030-05-31T18:00:00+02:00") from None
+    return moment
+
+
+def show_time(moment: datetime) -> str:
+    offset = f"{moment:%z}"
+    zone = "UTC" if offset == "+0000" else f"UTC{offset[:3]}:{offset[3:5]}"
+    return f"{moment:%Y-%m-%d %H:%M} {zone}"
+
+
+class UploadsSection(Section):
+    size: Annotated[Size, Field(ge=1 << 10, le=_MOST_BYTES)] = 32 << 20
+    unpacked: Annotated[Size, Field(ge=1 << 10, le=_MOST_BYTES)] = 128 << 20
+    files: Annotated[Whole, Field(ge=1, le=20_000)] = 5000
+    per_hour: Annotated[Whole, Field(ge=1, le=1_000_000)] = 10
+
+    @property
+    def limits(self) -> UploadLimits:
+        return UploadLimits(size=self.size, unpacked=self.unpacked, files=self.files)
+
+
+class ContestSettings(Settings):
+    name: Name = "contest"
+    deadline: Annotated[datetime, BeforeValidator(_moment)] | None = None
+    games_per_version: Annotated[Whole, Field(ge=1, le=MAX_GAMES)] = 1000
+    round_games: Annotated[Whole, Field(ge=1, le=MAX_GAMES)] = 200
+    open_games: Annotated[Whole, Field(ge=1)] = 1
+    ask_forced: Flag = True
+    sandbox: Flag = True
+    uploads: UploadsSection = Field(default_factory=UploadsSection)
+    bots: list[BotEntry] = Field(default_factory=list)
+    """The house bots."""
+
+    @model_validator(mode="after")
+    def _fit_for_strangers(self) -> Self:
+        if not self.sandbox:
+            raise ValueError("sandbox cannot be turned off here. Remove that line, and use --no-sandbox")
+        if any(entry.remote for entry in self.bots):
+            raise ValueError("a house bot cannot be remote. Remove that entry")
+        return self
+
+    def tournament(self, name: str, games: int, sandboxed: bool) -> Config:
+        """One among the house bots, under the contest's terms, with a secret seed of its own."""
+        shared = {key: getattr(self, key) for key in Settings.model_fields if key != "sandbox"}
+        return Config.model_construct(
+            **shared, sandbox=sandboxed, name=name, games=games, bots=self.bots, on_broken="skip"
+        )

@@ -1,0 +1,158 @@
+"""Submissions: who may make one, the queue, and each entrant's current version."""
+
+import hashlib
+import math
+import sqlite3
+from collections import Counter
+from datetime import datetime, timedelta
+from typing import Literal, NamedTuple
+
+from arena.contest.accounts import Entrant, version_name
+from arena.contest.archives import read_upload
+from arena.contest.database import Database, now, stored_time
+from arena.contest.messages import Refusal
+from arena.contest.packing import zipped
+from arena.contest.settings import ContestSettings, show_time
+from arena.errors import UsageError
+from arena.text import plural
+
+State = Literal["queued", "building", "checking", "accepted", "rejected"]
+
+_HOUR = timedelta(hours=1)
+_SUBMISSIONS = (
+    "SELECT submissions.id, entrant, name, version, uploaded, state, digest "
+    "FROM submissions JOIN entrants ON entrants.id = entrant"
+)
+
+
+class Submission(NamedTuple):
+    id: int
+    entrant_id: int
+    entrant: str
+    version: int
+    uploaded: datetime
+    state: State
+    digest: str
+
+    @property
+    def bot(self) -> str:
+        return version_name(self.entrant, self.version)
+
+    @property
+    def settled(self) -> bool:
+        return self.state in ("accepted", "rejected")
+
+
+class Submissions:
+    def __init__(self, database: Database, settings: ContestSettings) -> None:
+        self._database = database
+        self._settings = settings
+
+    def admit(self, entrant: Entrant) -> None:
+        """Refuses an entrant who may not submit now. Ask before reading an upload."""
+        with self._database.reading() as db:
+            self._admit(db, entrant, now())
+
+    def add(self, entrant: Entrant, name: str, upload: bytes, uploaded: datetime) -> Submission:
+        """`uploaded` is when its last byte arrived. On return, the submission survives a power cut."""
+        source = zipped(read_upload(name, upload, self._settings.uploads.limits))
+        with self._database.writing() as db:
+            self._admit(db, entrant, uploaded)
+            added = db.execute(
+                "INSERT INTO submissions "
+                "SELECT NULL, ?1, coalesce(max(version), 0) + 1, ?2, 'queued', ?3, '' "
+                "FROM submissions WHERE entrant = ?1",
+                (entrant.id, stored_time(uploaded), hashlib.sha256(source).hexdigest()[:16]),
+            ).lastrowid
+            db.execute("INSERT INTO sources VALUES (?, ?)", (added, source))
+        return self._select("WHERE submissions.id = ?", added)[0]
+
+    def _admit(self, db: sqlite3.Connection, entrant: Entrant, moment: datetime) -> None:
+        deadline, most = self._settings.deadline, self._settings.uploads.per_hour
+        query = "SELECT key_hash IS NULL, disqualified FROM entrants WHERE id = ?"
+        revoked, disqualified = db.execute(query, (entrant.id,)).fetchone()
+        if revoked:
+            raise Refusal("That key has been revoked. Ask the organiser.", 401)
+        if disqualified:
+            raise Refusal("You are disqualified from this contest. Ask the organiser.", 403)
+        if deadline and moment > deadline:
+            raise Refusal(f"The deadline has passed: it was {show_time(deadline)}.", 403)
+        oldest = db.execute(
+            "SELECT uploaded FROM submissions WHERE entrant = ? AND uploaded > ? "
+            "ORDER BY uploaded DESC LIMIT 1 OFFSET ?",
+            (entrant.id, stored_time(moment - _HOUR), most - 1),
+        ).fetchone()
+        if oldest:
+            minutes = math.ceil((datetime.fromisoformat(oldest[0]) + _HOUR - moment).total_seconds() / 60)
+            limit = plural(most, "submission")
+            raise Refusal(f"The limit is {limit} an hour. Try again in {plural(minutes, 'minute')}.", 429)
+
+    def of(self, entrant: Entrant) -> list[Submission]:
+        """Latest first."""
+        return self._select("WHERE entrant = ? ORDER BY version DESC", entrant.id)
+
+    def own(self, entrant: Entrant, number: int) -> Submission:
+        """Another entrant's looks just like one that does not exist."""
+        found = abs(number) < 2**63 and self._select(
+            "WHERE entrant = ? AND submissions.id = ?", entrant.id, number
+        )
+        if not found:
+            raise Refusal(f"{entrant.name} has no such submission. Check the link, and whose key it is.", 404)
+        return found[0]
+
+    def version(self, entrant: Entrant, version: int | None) -> Submission:
+        """By default the latest."""
+        found = self.of(entrant)
+        if not found:
+            raise UsageError(f"{entrant.name} has submitted nothing yet.")
+        if version is not None and version > len(found):
+            raise UsageError(f"{entrant.name} has no version {version}. The latest is {len(found)}.")
+        return found[-version if version else 0]
+
+    def current(self) -> list[Submission]:
+        """The latest accepted version of each entrant who is not disqualified."""
+        latest = "SELECT max(id) FROM submissions WHERE state = 'accepted' GROUP BY entrant"
+        return self._select(f"WHERE submissions.id IN ({latest}) AND NOT disqualified ORDER BY folded_name")
+
+    def pinned(self, round_id: int) -> list[Submission]:
+        """Less those of entrants who have been disqualified since."""
+        pins = "SELECT submission FROM pins WHERE round = ?"
+        return self._select(f"WHERE submissions.id IN ({pins}) AND NOT disqualified ORDER BY name", round_id)
+
+    def queue(self) -> list[Submission]:
+        """In the order of service: entrants take turns, so that one's burst holds up nobody else."""
+        waiting = self._select(
+            "WHERE state IN ('queued', 'building', 'checking') AND NOT disqualified ORDER BY submissions.id"
+        )
+        with self._database.reading() as db:
+            served = dict(
+                db.execute(
+                    "SELECT entrant, max(id) FROM submissions "
+                    "WHERE state IN ('accepted', 'rejected') GROUP BY 1"
+                )
+            )
+        earlier: Counter[int] = Counter()
+        places = {}
+        for each in waiting:
+            places[each] = (each.state == "queued", earlier[each.entrant_id], served.get(each.entrant_id, 0))
+            earlier[each.entrant_id] += 1
+        return sorted(waiting, key=places.__getitem__)
+
+    def source(self, submission: Submission) -> bytes:
+        """A zip."""
+        with self._database.reading() as db:
+            row = db.execute("SELECT zip FROM sources WHERE submission = ?", (submission.id,)).fetchone()
+        return bytes(row[0])
+
+    def log(self, submission: Submission) -> str:
+        with self._database.reading() as db:
+            return str(db.execute("SELECT log FROM submissions WHERE id = ?", (submission.id,)).fetchone()[0])
+
+    def move(self, submission: Submission, state: State, log: str = "") -> None:
+        with self._database.writing() as db:
+            db.execute("UPDATE submissions SET state = ?, log = ? WHERE id = ?", (state, log, submission.id))
+
+    def _select(self, clause: str, *values: object) -> list[Submission]:
+        with self._database.reading() as db:
+            rows = db.execute(f"{_SUBMISSIONS} {clause}", values).fetchall()
+        return [Submission._make([*row[:4], datetime.fromisoformat(row[4]), *row[5:]]) for row in rows]

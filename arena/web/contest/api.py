@@ -1,0 +1,53 @@
+"""What `arena submit` talks to. Every address needs an entrant's key, and shows only what is theirs."""
+
+from fastapi import APIRouter, Request
+from fastapi.responses import PlainTextResponse, Response
+from starlette.concurrency import run_in_threadpool
+
+from arena.contest.folder import Contest
+from arena.contest.messages import Account, Receipt, Refusal
+from arena.contest.overview import full_log, receipt_of
+from arena.contest.submissions import Submission
+from arena.web.contest.keys import PRIVATE, any_key, header_key
+from arena.web.contest.uploads import Uploads
+
+
+def api_routes(contest: Contest, uploads: Uploads) -> APIRouter:
+    routes, settings = APIRouter(prefix="/api"), contest.settings
+
+    def own(request: Request, number: int) -> Submission:
+        return contest.submissions.own(contest.accounts.holder_of(any_key(request)), number)
+
+    @routes.get("/me")
+    def account(request: Request, response: Response) -> Account:
+        response.headers.update(PRIVATE)
+        entrant, refusal = contest.accounts.holder_of(any_key(request)), None
+        try:
+            contest.submissions.admit(entrant)
+        except Refusal as error:
+            refusal = str(error)
+        limits = settings.uploads.limits
+        return Account(contest=settings.name, entrant=entrant.name, limits=limits, refusal=refusal)
+
+    @routes.post("/submissions", status_code=201)
+    async def submit(request: Request, name: str = "") -> Receipt:
+        # No cookie counts here: any other site could make a browser send one.
+        submission = await uploads.from_body(request, header_key(request), name)
+        return await run_in_threadpool(receipt_of, contest, submission)
+
+    @routes.get("/submissions/{number}")
+    def receipt(request: Request, response: Response, number: int) -> Receipt:
+        response.headers.update(PRIVATE)
+        return receipt_of(contest, own(request, number))
+
+    @routes.get("/submissions/{number}/log")
+    def log(request: Request, number: int) -> Response:
+        return PlainTextResponse(full_log(contest, own(request, number)) + "\n", headers=PRIVATE)
+
+    @routes.get("/submissions/{number}/source")
+    def source(request: Request, number: int) -> Response:
+        submission = own(request, number)
+        headers = PRIVATE | {"Content-Disposition": f'attachment; filename="bot-v{submission.version}.zip"'}
+        return Response(contest.submissions.source(submission), headers=headers, media_type="application/zip")
+
+    return routes
