@@ -21,6 +21,8 @@ from arena.text import show_size
 
 EXIT_SECONDS = 1.0
 """How long a bot may linger after its stream has ended."""
+_FEW_CONNECTIONS = (("grpc.max_allowed_incoming_connections", 4), ("grpc.max_concurrent_streams", 4))
+"""Each costs the referee a descriptor or memory, which a stranger's bot must not be able to use up."""
 
 
 def local_seat(program: Program) -> Seat:
@@ -143,7 +145,12 @@ class GrpcSeat(LocalSeat):
 
         self._refusal = None
         await self._prepare(process)
-        self._server = new_server(admit, refused, self.program.limits.message)
+        self._server = new_server(
+            admit,
+            refused,
+            self.program.limits.message,
+            options=_FEW_CONNECTIONS if self.program.sandbox else (),
+        )
         if process.scratch:
             address = f"unix:{process.scratch}/referee"
             self._server.add_insecure_port(address)

@@ -7,12 +7,15 @@ import sys
 import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 
 from arena.errors import ArenaError
 from arena.referee.process import CannotStart
 from arena.referee.program import Program
 from arena.referee.sandbox import Sandbox
+from arena.referee.sandbox_filter import MACHINES
+from arena.referee.sandbox_process import SandboxedProcess, bubblewrap
 from arena.text import indent
 
 _APPARMOR = """\
@@ -29,10 +32,7 @@ This container may not make user namespaces or mount /proc. Run the arena outsid
 
 
 def verify(sandbox: Sandbox) -> None:
-    if sys.platform != "linux":
-        raise ArenaError("The sandbox needs Linux. Run the arena on a Linux machine, or in a virtual one.")
-    from arena.referee.sandbox_filter import MACHINES
-
+    bubblewrap()
     if platform.machine() not in MACHINES:
         raise ArenaError(f"The sandbox needs an x86-64 or ARM64 machine, and this is {platform.machine()}.")
     for folder in sandbox.folders:
@@ -45,13 +45,16 @@ def verify(sandbox: Sandbox) -> None:
         )
     # In a thread, as the caller may have an event loop running.
     with tempfile.TemporaryDirectory() as empty, ThreadPoolExecutor(1) as thread:
-        program = Program("trial", ("python", "-c", "import arena.sdk, grpc"), Path(empty), sandbox=sandbox)
+        program = Program(
+            "trial",
+            ("python", "-c", "import arena.sdk, grpc"),
+            Path(empty),
+            sandbox=replace(sandbox, only=()),
+        )
         thread.submit(asyncio.run, _try(program)).result()
 
 
 async def _try(program: Program) -> None:
-    from arena.referee.sandbox_process import SandboxedProcess, bubblewrap
-
     process = SandboxedProcess(program, lambda _: None)
     try:
         await process.prepare(memory=program.limits.memory, log=1 << 16)
@@ -83,6 +86,8 @@ def advice(said: str, bwrap: str, machine: Path = Path("/")) -> str:
 
     if "Unknown option" in said or "setuid" in said:
         return "Install bubblewrap 0.8 or newer, without the setuid bit: Debian 12 and Ubuntu 24.04 have it."
+    if not any(sign in said for sign in ("namespace", "uid map", "not permitted", "Permission denied")):
+        return "Remove the cause, and try again."
     if setting("kernel.apparmor_restrict_unprivileged_userns") == "1":
         return _APPARMOR.format(bwrap=os.path.realpath(bwrap))
     for name, value in (("kernel.unprivileged_userns_clone", 1), ("user.max_user_namespaces", 15000)):

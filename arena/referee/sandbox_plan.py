@@ -163,5 +163,11 @@ def _environment(program: Program, building: bool) -> dict[str, str]:
 def _inside(word: str, program: Program) -> str:
     """An absolute path to one of the bot's own files, as the bot knows it."""
     folder = str(program.folder)
-    own = within(word, folder) and not any(within(word, top) for top in toolchains(False).shown)
-    return BOT + word[len(folder) :] if own else word
+    if not within(word, folder):
+        return word
+    assert program.sandbox
+    # The arena's virtual environment, say, may lie in the folder of a bot.
+    shown = (*toolchains(False).shown, *map(str, program.sandbox.folders))
+    return (
+        word if any(within(word, top) and within(top, folder) for top in shown) else BOT + word[len(folder) :]
+    )

@@ -112,22 +112,28 @@ def _fetch_language(sandbox: Sandbox, language: str, on_step: Callable[[str], No
 
 
 async def _warm(program: Program, language: str, seed: Path) -> None:
-    build = SandboxedBuild(program, lambda _: None)
+    build, draft = SandboxedBuild(program, lambda _: None), seed.with_name("draft")
+    shutil.rmtree(draft, ignore_errors=True)
     try:
         await build.begin(log=0)
         remains = await asyncio.shield(build.ended)
         if remains.exit_status != 0:
             raise ArenaError(f"the starter did not build in the sandbox:\n{indent(remains.output)}")
-        if language in SEEDS and not seed.exists():
-            build.save(SEEDS[language][1], seed)
+        if language not in SEEDS or seed.exists():
+            return
+        build.save(SEEDS[language][1], draft)
     except (CannotStart, PassedLimit) as error:
         raise ArenaError(f"the starter {error}") from None
     finally:
         await build.stop()
     # Cargo goes by file times, and would take the starter's own program for that of an older submission.
     for pattern in ("release/bot*", "release/*/bot-*"):
-        for path in list(seed.glob(pattern)) if language == "rust" else ():
-            shutil.rmtree(path) if path.is_dir() else path.unlink()
+        for path in list(draft.glob(pattern)):
+            if path.is_dir():
+                shutil.rmtree(path)
+            else:
+                path.unlink()
+    draft.rename(seed)
 
 
 def _go(starter: Path, home: Path) -> None:

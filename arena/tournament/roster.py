@@ -61,9 +61,9 @@ def all_entries(config: Config, path: Path | None) -> list[Player]:
     return keep_apart(_named(found, source))
 
 
-def find_bots(references: Sequence[str], limits: Limits) -> list[Player]:
+def find_bots(references: Sequence[str], limits: Limits, sandbox: Sandbox | None = None) -> list[Player]:
     """Each is a folder, a .py file, a sample's name or CONFIG:NAME. The same one may stand twice."""
-    found = [_find_bot(reference, index, limits) for index, reference in enumerate(references)]
+    found = [_find_bot(reference, index, limits, sandbox) for index, reference in enumerate(references)]
     seen: Counter[tuple[str, ...]] = Counter()
     twins = Counter(tuple(candidate.names) for candidate in found)
     for candidate in found:
@@ -74,7 +74,7 @@ def find_bots(references: Sequence[str], limits: Limits) -> list[Player]:
     return _named(found, "the command line")
 
 
-def _find_bot(reference: str, index: int, limits: Limits) -> _Candidate:
+def _find_bot(reference: str, index: int, limits: Limits, sandbox: Sandbox | None) -> _Candidate:
     file, _, name = reference.partition(".toml:")
     if name and not os.path.lexists(reference):
         path = Path(f"{file}.toml")
@@ -100,7 +100,7 @@ def _find_bot(reference: str, index: int, limits: Limits) -> _Candidate:
         entry = BotEntry(sample=reference)
     else:
         entry = BotEntry(path=str(root))
-    return next(_candidates(entry, index, None, limits))
+    return next(_candidates(entry, index, None, limits, sandbox))
 
 
 def _candidates(

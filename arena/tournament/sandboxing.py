@@ -58,7 +58,7 @@ def keep_apart(players: Sequence[Player], results: Path | None = None) -> list[P
         hidden |= {path for path in secrets | others if any(within(path, top) for top in tops)}
         if any(within(path, folder) for path in hidden) and not sandbox.only:
             # Its history may hold what is hidden.
-            hidden.add(f"{folder}/.git")
+            hidden |= {path for path in _real([Path(folder, ".git")]) if within(path, folder)}
         hidden |= _real([found for top in tops for found in _older_results(Path(top))])
         sandbox = replace(sandbox, hidden=tuple(sorted({*sandbox.hidden, *hidden} - tops)))
         apart.append(replace(player, program=replace(player.program, sandbox=sandbox)))
@@ -79,10 +79,11 @@ def _own_files(player: Player) -> set[str]:
 
 
 def _older_results(top: Path) -> Iterable[Path]:
-    for depth in (1, 2, 3):
-        for database in top.glob("*/" * depth + DATABASE):
-            if database.resolve().is_relative_to(top):
-                yield database.parent
+    for folder, inner, files in os.walk(top):
+        if DATABASE in files:
+            yield Path(folder)
+        if DATABASE in files or len(Path(folder).parts) - len(top.parts) >= 3:
+            inner.clear()
 
 
 def _real(paths: Iterable[Path]) -> set[str]:
