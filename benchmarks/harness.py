@@ -77,6 +77,17 @@ def interleaved(rounds: int, **measures: Callable[[], float]) -> dict[str, list[
     return figures
 
 
+def bench_bot(name: str, load: float = 0, think: float = 0, asleep: bool = False) -> dict[str, Any]:
+    command = [
+        "python",
+        str(Path(__file__).with_name("bot.py")),
+        str(load),
+        str(think),
+        "sleep" if asleep else "spin",
+    ]
+    return {"name": name, "command": command}
+
+
 class Scorecard:
     def __init__(self) -> None:
         self.missed = False
@@ -98,3 +109,8 @@ class Scorecard:
         goal = f"{'at most' if at_most else 'at least'} {target:g}"
         verdict = "met" if met else "MISSED"
         print(f"{title}\n    {a} against {b} {unit}: {ratio:.3g} times; target {goal}: {verdict}", flush=True)
+
+    def figure(self, title: str, value: float, unit: str, at_most: float) -> None:
+        self.missed |= value > at_most
+        verdict = "MISSED" if value > at_most else "met"
+        print(f"{title}\n    {value:,.3g} {unit}; target at most {at_most:g}: {verdict}", flush=True)

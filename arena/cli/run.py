@@ -10,7 +10,7 @@ from arena.cli import INTERRUPTED, options
 if TYPE_CHECKING:
     from arena.tournament.run import Outcome
 
-DEMO = {"name": "demo", "games": 1000, "bots": [{"sample": name} for name in ("random", "greedy", "counter")]}
+DEMO = {"name": "demo", "games": 400, "bots": [{"sample": name} for name in ("random", "greedy", "counter")]}
 
 
 @click.command(short_help="Play a tournament, or resume one, and print the ratings.")

@@ -73,10 +73,11 @@ class Session:
         self._planned = self._games + self._left.total()
         self._forfeits = sum(count for _, _, count, _ in self.store.fault_counts())
         self.store.set_meta(planned=self._planned)
-        next_progress = 0.0
+        next_progress, self._winding_down = 0.0, False
         try:
-            while (self._planner or self._jobs) and not self._must_stop():
-                self._hand_out()
+            while (self._jobs or (self._planner and not self._winding_down)) and not self._must_stop():
+                if not self._winding_down:
+                    self._hand_out()
                 self._receive(0.1)
                 if time.monotonic() >= next_progress:
                     next_progress = time.monotonic() + 0.2 + len(self._left) * 2e-5
@@ -90,6 +91,13 @@ class Session:
             self._receive(0.05)
         self.watcher.progress(self._progress())
         return not self._left.total()
+
+    def wind_down(self) -> None:
+        """For the watcher to call: the open games are finished, and then `play` returns."""
+        if not self._winding_down:
+            self._winding_down = True
+            for job in self._jobs:
+                self._order(job, "drain")
 
     def _must_stop(self) -> bool:
         return self.stop.is_set() or (self.deadline is not None and time.monotonic() >= self.deadline)
@@ -241,20 +249,10 @@ class Session:
                 self._order(number, "stop" if stop_legs else "drain")
 
     def _progress(self) -> Progress:
-        speeds, games_of = self.entered.speeds, Counter[str]()
-        for bots, games in self._left.items():
-            for bot in bots:
-                games_of[bot] += games
-        playing = sum(games * speeds.share(bot) for bot, games in games_of.items())
-        starting = sum(len(bots) * speeds.start(bots) for bots, games in self._left.items() if games)
-        seconds = (playing + starting * (len(self._left) > 1)) / max(1, self.pool.slots) if playing else None
-        if seconds is not None and self.deadline is not None:
-            seconds = max(0.0, min(seconds, self.deadline - time.monotonic()))
-        shares = [
-            (bot, games * speeds.thinking(bot) / (playing + starting))
-            for bot, games in games_of.items()
-            if games and speeds.thinking(bot) > 0.01
-        ]
-        slow = sorted([each for each in shares if each[1] >= 0.15], key=lambda each: -each[1])[:3]
-        absent = sorted(bot for bot in self.guests.absent() if games_of[bot]) if self.guests else []
+        seconds, slow = self.entered.speeds.forecast(self._left)
+        if seconds is not None:
+            seconds /= max(1, self.pool.slots)
+            if self.deadline is not None:
+                seconds = max(0.0, min(seconds, self.deadline - time.monotonic()))
+        absent = sorted(filter(self._left_for, self.guests.absent())) if self.guests else []
         return Progress(self._games, self._planned, self._forfeits, seconds, slow, absent)

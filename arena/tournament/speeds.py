@@ -1,12 +1,13 @@
 """What the legs so far say about how long each bot needs."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 from arena.referee.leg import Report
 
 LEG_SECONDS = 0.05
 """What a leg costs beyond the starts of its bots."""
+QUICK_MOVE_SECONDS = 0.002
 
 
 class Speeds:
@@ -15,11 +16,15 @@ class Speeds:
         self._seconds: dict[str, float] = defaultdict(float)
         self._thinking: dict[str, float] = defaultdict(float)
         self._games: Counter[str] = Counter()
+        self._moves: Counter[str] = Counter()
         self.spent_starting = 0.0
+        self.spent_playing = 0.0
 
     def note(self, bots: Sequence[str], report: Report) -> None:
         self._start.update(report.started)
         self.spent_starting += sum(report.started.values())
+        self.spent_playing += report.seconds
+        self._moves.update({bot: times.moves for bot, times in report.times.items()})
         thinking = {bot: times.total for bot, times in report.times.items()}
         for fault in report.faults:
             thinking[fault.bot] = thinking.get(fault.bot, 0.0) + (fault.used or 0.0)
@@ -48,8 +53,24 @@ class Speeds:
             return self._seconds[bot] / max(1, self._games[bot])
         return sum(self._seconds.values()) / max(1, self._games.total())
 
-    def thinking(self, bot: str) -> float:
-        return self._thinking[bot] / max(1, self._games[bot])
-
     def game(self, bots: Iterable[str]) -> float:
         return max(1e-6, sum(map(self.share, bots)))
+
+    def forecast(self, left: Mapping[tuple[str, ...], int]) -> tuple[float | None, list[tuple[str, float]]]:
+        """For the games left at each table: one worker's seconds, and the bots that think through most."""
+        games_of: Counter[str] = Counter()
+        for bots, games in left.items():
+            for bot in bots:
+                games_of[bot] += games
+        seconds = sum(games * self.share(bot) for bot, games in games_of.items())
+        if len(left) > 1:
+            seconds += sum(len(bots) * self.start(bots) for bots, games in left.items() if games)
+        # The first games run without batches, so they say little about the rest.
+        if not seconds or self.spent_playing < 1:
+            return None, []
+        shares = [
+            (bot, games * self._thinking[bot] / max(1, self._games[bot]) / seconds)
+            for bot, games in games_of.items()
+            if self._thinking[bot] > QUICK_MOVE_SECONDS * self._moves[bot]
+        ]
+        return seconds, sorted([each for each in shares if each[1] >= 0.1], key=lambda each: -each[1])[:3]

@@ -1,0 +1,20 @@
+"""`python -m benchmarks [--full] [GROUP...]` prints each figure beside its baseline and its target."""
+
+import argparse
+import importlib
+import sys
+
+from benchmarks.harness import Scorecard
+
+GROUPS = ("speed", "startup", "storage", "thinking", "cluster", "sandbox", "stress", "soak", "loading")
+
+parser = argparse.ArgumentParser(description=__doc__)
+parser.add_argument("--full", action="store_true", help="more rounds, and the long groups at their full size")
+parser.add_argument("groups", nargs="*", metavar="GROUP", help=f"of {', '.join(GROUPS)}; default: all")
+options = parser.parse_args()
+if unknown := set(options.groups) - set(GROUPS):
+    parser.error(f"there is no group {unknown.pop()}; choose among {', '.join(GROUPS)}")
+card = Scorecard()
+for group in options.groups or GROUPS:
+    importlib.import_module(f"benchmarks.{group}").measure(card, options.full)
+sys.exit(card.missed)

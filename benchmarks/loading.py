@@ -1,0 +1,17 @@
+"""A league of four bots that need 10 s to load. The short form has a tenth of the load and of the games."""
+
+from benchmarks.harness import Scorecard, bench_bot, run_arena
+
+THINK = 0.01
+
+
+def measure(card: Scorecard, full: bool) -> None:
+    load, games = (10, 1000) if full else (1, 100)
+    # These bots sleep, since the question is what the two workers wait for, and the full form takes long.
+    run = run_arena(
+        {"games": games, "bots": [bench_bot(name, load, THINK, asleep=True) for name in "abcd"]},
+        "--workers",
+        "2",
+    )
+    title = f"Thinking, against the workers' time, with {load} s to load and {games:,} games a table"
+    card.ratio(title, [run.decisions * THINK], [2 * run.seconds], "seconds", 0.85)
