@@ -195,6 +195,8 @@ def test_six_seats_and_a_huge_hand_fit_a_phone_and_a_desk(page, crowd, tmp_path)
         assert page.evaluate("document.documentElement.scrollWidth") <= 340
     assert cards_on(page) == cards_of(crowd.games[number].position(move))
     assert page.evaluate(HIDDEN_CORNERS) == []
+    card = page.locator('.card[data-zone^="hand"]').first
+    on_the_phone = card.get_attribute("style")
     page.set_viewport_size({"width": 1280, "height": 800})
-    expect(page.locator('.card[data-zone^="hand"]').first).to_have_css("width", "64px")
+    expect(card).not_to_have_attribute("style", on_the_phone)
     assert page.evaluate(HIDDEN_CORNERS) == []

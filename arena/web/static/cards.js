@@ -62,7 +62,7 @@ const Cards = (() => {
     if (!PIPS[rank]) return court(rank, suit);
     const [pairs, singles] = PIPS[rank];
     const spots = [...pairs.flatMap((y) => [[-16, y], [16, y]]), ...singles.map((y) => [0, y])];
-    return spots.map(([x, y]) => pip(suit, x, y, 1.08)).join("");
+    return spots.map(([x, y]) => pip(suit, x, y, spots.length > 8 ? 0.96 : 1.06)).join("");
   }
 
   function face([rank, suit]) {

@@ -74,6 +74,7 @@ class CardTable {
       if (card === this.trump) this.put(card, "stock", x + this.size * 0.32, y, { turn: 90 });
       else this.put(card, "stock", x - depth * 0.15, y - depth * 0.25, { up: false });
     });
+    this.part(".stock").classList.toggle("full", stock.length > 0);
     this.part(".stock span").textContent = stock.length ? `Stock ${stock.length}` : `Trump: ${Cards.suitName(this.trump)}`;
   }
 
