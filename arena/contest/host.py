@@ -24,8 +24,6 @@ RETRY_SECONDS = 30.0
 """After trouble that is the machine's, and no bot's."""
 LADDER_PATIENCE = 60.0
 """A busy queue lets the ladder play once it has waited this long."""
-QUEUE_PATIENCE = 30.0
-"""Slow games are given up for a submission that has waited this long."""
 
 
 @contextmanager
@@ -34,7 +32,9 @@ def hosting(workshop: Workshop, pool: Pool, watcher: Watcher) -> Iterator[None]:
     contest, stop = workshop.contest, threading.Event()
     with contest.hosting() as alone:
         if not alone:
-            raise ArenaError(f"Another `arena serve` is running {contest.path}. Stop that one first.")
+            raise ArenaError(
+                f"Another server, or a round, is at work on the queue of {contest.path}. Stop it first."
+            )
         with Store(contest.ladder) as store:
             ladder = Ladder(workshop, store, pool, watcher, stop)
             host = _Host(Examiner(workshop, pool, watcher, stop), ladder)
@@ -84,13 +84,15 @@ class _Host:
             if between and (current := self._contest.submissions.current()) != self._kept:
                 self._examiner.workshop.keep_only(current)
                 self._kept = current
-        if not (between and self._ladder.play_some(partial(self._must_yield, time.monotonic()))):
+        # With a submission waiting already, this is the turn that the queue owes the ladder.
+        owed = self._next() is not None
+        if not (between and self._ladder.play_some(self._in_round, lambda: not owed and bool(self._next()))):
             self._ladder.rest()
             self._stop.wait(IDLE_SECONDS)
 
-    def _must_yield(self, since: float) -> bool:
+    def _in_round(self) -> bool:
         with self._contest.between_rounds() as between:
-            return not between or (time.monotonic() > since + QUEUE_PATIENCE and self._next() is not None)
+            return not between
 
     def _survive(self, work: Callable[[], None], what: str) -> bool:
         """A full disk or a lost cluster may pass, and must not end the contest."""

@@ -3,10 +3,11 @@
 import math
 import secrets
 import threading
+import time
 from collections import Counter
 from collections.abc import Callable, Sequence
 
-from arena.contest.matchmaking import Meetings, pick_tables
+from arena.contest.matchmaking import Matchmaker, Meetings
 from arena.contest.submissions import Submission
 from arena.contest.workshop import Workshop
 from arena.durak import GameRecord
@@ -26,6 +27,8 @@ from arena.tournament.trial import Field, prepare
 
 BATCH_SECONDS = 8.0
 """About how long a table plays before the ladder chooses again."""
+LONGEST_BATCH = 30.0
+"""Bots that have become slower do not keep the others waiting beyond this, and one game."""
 FIRST_GAMES = 4
 """At a table with a bot whose speed is not known yet."""
 TABLES_A_QUOTA = 10
@@ -47,23 +50,30 @@ class Ladder(Watcher):
         self._contest, self._settings = workshop.contest, workshop.contest.settings
         self._field = Field({}, {})
         self._met, self._tally = Meetings(), Tally(self._settings.scoring)
-        self._must_yield: Callable[[], bool] = lambda: False
-        self._halt = threading.Event()
+        self._steer: Callable[[], None] = lambda: None
         self._begin()
         self._house = self._enter_house()
         for bots, deal, times in store.deal_outcomes():
             self._tally.add(bots, deal, times)
             self._met.add(bots, len(deal) * times)
 
-    def play_some(self, must_yield: Callable[[], bool]) -> bool:
-        """Returns False if there was nothing to play. Once `must_yield` says so, open games are given up."""
+    def play_some(self, must_stop: Callable[[], bool], should_end: Callable[[], bool]) -> bool:
+        """Returns False if there was nothing to play. To stop gives up the open games; to end does not."""
         current = self._contest.submissions.current()
         self._enter_versions(current)
         games = self._choose([each.bot for each in current] + self._house)
         if not games or self._stop.is_set():
             return False
-        self._must_yield, self._halt = must_yield, threading.Event()
-        session = Session(self._store, self._settings, self._field, self._pool, self._halt, self)
+        halt, began, before = threading.Event(), time.monotonic(), self._tally.games
+        session = Session(self._store, self._settings, self._field, self._pool, halt, self)
+
+        def steer() -> None:
+            if self._stop.is_set() or must_stop():
+                halt.set()
+            elif self._tally.games > before and (time.monotonic() > began + LONGEST_BATCH or should_end()):
+                session.wind_down()
+
+        self._steer = steer
         try:
             session.play(plan_tables(self._store, self._settings, games))
         finally:
@@ -80,8 +90,7 @@ class Ladder(Watcher):
         self._watcher.notice(text)
 
     def progress(self, progress: Progress) -> None:
-        if self._stop.is_set() or self._must_yield():
-            self._halt.set()
+        self._steer()
 
     def stored(self, games: Sequence[GameRecord]) -> None:
         """This tally only guides the choice of tables, so it may take each game for a deal."""
@@ -164,7 +173,8 @@ class Ladder(Watcher):
         if any(self._met.bots[bot] < quota for bot in fit):
             ratings = {rating.bot: rating for rating in rate(self._tally).ratings}
             most = max(1, math.ceil(self._pool.slots / seats))
-            for table in pick_tables(fit, ratings, self._met, seats, quota, most):
+            seconds = {bot: self._field.speeds.share(bot) for bot in fit}
+            for table in Matchmaker(seconds, ratings, self._met, seats, quota).tables(most):
                 wanted.setdefault(table, self._met.tables[table] + self._lot(table))
         return wanted
 

@@ -2,14 +2,18 @@
 
 import itertools
 from collections import Counter
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass
 
 from arena.ratings import Rating
 from arena.ratings.scale import expected_score
+from arena.ratings.table import MEAN_ELO
 from arena.tournament.tables import Bots
 
 _HALF_AS_NEW = 40
 """After so many games with one opponent, more of them tell half as much about the whole field."""
+_QUICK = 0.05
+"""Bots that need fewer seconds a game count as equally quick."""
 
 
 class Meetings:
@@ -26,48 +30,49 @@ class Meetings:
         self.bots.update(dict.fromkeys(table, games))
 
 
-def pick_tables(
-    bots: Sequence[str], ratings: Mapping[str, Rating], met: Meetings, seats: int, quota: int, most: int
-) -> list[Bots]:
-    """At `most` so many, for the bots furthest from their quota; of equals, the earlier in `bots`."""
-    if len(bots) < seats:
-        return []
-    groups = Counter(group for bot in bots if bot in ratings and (group := ratings[bot].group))
-    main = max(groups, key=groups.__getitem__, default=None)
-    linked = {bot for bot in bots if bot in ratings and ratings[bot].group == main} if main else set()
-    tables: list[Bots] = []
-    for bot in sorted(bots, key=met.bots.__getitem__):
-        if met.bots[bot] >= quota or len(tables) == most:
-            break
-        if not any(bot in table for table in tables):
-            tables.append(_table_for(bot, bots, linked, ratings, met, seats, quota))
-    return tables
+@dataclass
+class Matchmaker:
+    seconds: Mapping[str, float]
+    """The bots that can play, each with the time that it needs in a game. Of equals, the first goes first."""
+    ratings: Mapping[str, Rating]
+    met: Meetings
+    seats: int
+    quota: int
 
+    def tables(self, most: int) -> list[Bots]:
+        """For the bots short of their quota that have had the least time: so a slow one holds up nobody."""
+        groups = {bot: self.ratings[bot].group for bot in self.seconds if bot in self.ratings}
+        largest = [group for group, _ in Counter(filter(None, groups.values())).most_common(1)]
+        linked = {bot for bot, group in groups.items() if group in largest}
+        short = [bot for bot in self.seconds if self.met.bots[bot] < self.quota]
+        tables: list[Bots] = []
+        for bot in sorted(short, key=lambda bot: self.met.bots[bot] * self._cost(bot)):
+            if len(tables) < most and not any(bot in table for table in tables):
+                tables.append(self._table_for(bot, linked))
+        return tables
 
-def _table_for(
-    bot: str,
-    bots: Sequence[str],
-    linked: Collection[str],
-    ratings: Mapping[str, Rating],
-    met: Meetings,
-    seats: int,
-    quota: int,
-) -> Bots:
-    def elo(name: str) -> float:
-        known = ratings[name].elo if name in ratings else None
-        return 1500.0 if known is None else known
+    def _table_for(self, bot: str, linked: Collection[str]) -> Bots:
+        table = [bot]
+        while len(table) < self.seats:
+            others = [other for other in self.seconds if other not in table]
+            # Newcomers who met only one another could not be ranked among the rest.
+            if linked and not any(seated in linked for seated in table):
+                others = [other for other in others if other in linked]
+            table.append(max(others, key=lambda other: self._worth(table, other)))
+        return tuple(sorted(table))
 
-    def worth(other: str) -> float:
-        """A game tells most when it is even, between strangers, and when both are short of games."""
-        need = 1 + max(0.0, 1 - met.bots[other] / quota)
-        scores = [(expected_score(elo(seated) - elo(other)), met.pairs[seated, other]) for seated in table]
-        return need * sum(score * (1 - score) / (1 + games / _HALF_AS_NEW) for score, games in scores)
+    def _worth(self, table: list[str], other: str) -> float:
+        """For each second. A game tells most when it is even, between strangers who are short of games."""
+        told = 0.0
+        for seated in table:
+            score = expected_score(self._elo(seated) - self._elo(other))
+            told += score * (1 - score) / (1 + self.met.pairs[seated, other] / _HALF_AS_NEW)
+        need = 1 + max(0.0, 1 - self.met.bots[other] / self.quota)
+        return need * told / sum(map(self._cost, [*table, other]))
 
-    table = [bot]
-    while len(table) < seats:
-        others = [other for other in bots if other not in table]
-        # Newcomers who met only one another could not be ranked among the rest.
-        if linked and not any(seated in linked for seated in table):
-            others = [other for other in others if other in linked]
-        table.append(max(others, key=worth))
-    return tuple(sorted(table))
+    def _cost(self, bot: str) -> float:
+        return max(_QUICK, self.seconds[bot])
+
+    def _elo(self, bot: str) -> float:
+        elo = self.ratings[bot].elo if bot in self.ratings else None
+        return MEAN_ELO if elo is None else elo

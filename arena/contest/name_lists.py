@@ -47,8 +47,12 @@ def _title(cell: str) -> str:
     return re.sub(r"[\W_]+", "", cell.casefold())
 
 
+def _width(row: Row) -> int:
+    return sum(map(bool, row[1]))
+
+
 def _rows(path: Path, column: str | None) -> list[Row]:
-    text = read_text(path, MAX_FILE).replace("\ufeff", "").rstrip("\x1a")
+    text = read_text(path, MAX_FILE).replace("\ufeff", "").rstrip("\x1a") + "\n"
     if told := re.match(r'"?sep=(.)"?\n', text, re.IGNORECASE):
         return _split(path, text[told.end() - 1 :], told[1])
     tables = [_split(path, text, mark) for mark in "\t;|,"]
@@ -62,20 +66,27 @@ def _rows(path: Path, column: str | None) -> list[Row]:
 
 def _split(path: Path, text: str, mark: str) -> list[Row]:
     reader = csv.reader(io.StringIO(text), delimiter=mark, skipinitialspace=True)
+    rows: list[Row] = []
+    line = 1
     try:
-        rows = [(reader.line_num, [clean_name(cell) for cell in cells]) for cells in reader]
+        for cells in reader:
+            # It has swallowed the lines below.
+            if cells and cells[-1].endswith("\n") and reader.line_num >= text.count("\n"):
+                raise UsageError(f"{path}, line {line}: a quote is never closed. Close it, or remove it.")
+            rows.append((line, [clean_name(cell) for cell in cells]))
+            line = reader.line_num + 1
     except csv.Error as error:
-        raise UsageError(f"{path}, line {reader.line_num}: {error}. Save it as CSV UTF-8.") from None
+        raise UsageError(f"{path}, line {line}: {error}. Save it as CSV UTF-8.") from None
     return [row for row in rows if any(row[1]) and not re.match(r"#\s*[^\W\d]", row[1][0])]
 
 
 def _header(rows: list[Row], column: str | None) -> tuple[int, list[int]] | None:
     """Which row holds the titles, and the columns that make up a name."""
-    widest = max((sum(map(bool, cells)) for _, cells in rows), default=0)
+    widest = max(map(_width, rows), default=0)
     for at, (_, cells) in enumerate(rows[:_TITLE_ROWS]):
         titles = [_title(cell) for cell in cells]
         # A lone cell above a wider table is its caption.
-        if widest > 1 and sum(map(bool, cells)) == 1 and len(cells) == 1:
+        if widest > 1 and len(cells) == 1:
             continue
         if column is not None:
             if _title(column) in titles:
@@ -93,6 +104,16 @@ def _columns(path: Path, rows: list[Row], column: str | None) -> tuple[list[int]
     """And the rows below the titles."""
     numbered = column is not None and column.strip().isdecimal() and int(column) > 0
     header = _header(rows, None if numbered else column)
+    # What stands above the titles is dropped, so it must be a caption, which is narrower.
+    if header and any(_width(row) >= _width(rows[header[0]]) for row in rows[: header[0]]):
+        line, cells = rows[header[0]]
+        if column is None:
+            title = cells[header[1][0]]
+            raise UsageError(
+                f'{path}, line {line}: "{title}" may be a title or a name. Add --column "{title}" to skip '
+                f"the lines up to there, or --column {header[1][0] + 1} to invite them all."
+            )
+        header = None if numbered else header
     body = rows[header[0] + 1 :] if header else rows
     if column is not None and numbered:
         return [int(column) - 1], body

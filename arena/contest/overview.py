@@ -64,7 +64,7 @@ def ladder_standings(contest: Contest, anchor: tuple[str, float] | None = None) 
             everyone = standings_of(results, anchor=anchor)
     except NoResults:
         return Standings(contest.settings.name, [], Tally(contest.settings.scoring), 0)
-    return labelled(replace(everyone, rows=only(everyone.rows, roster), planned=0), roster)
+    return labelled(only(everyone, roster), roster)
 
 
 def receipt_of(contest: Contest, submission: Submission) -> Receipt:

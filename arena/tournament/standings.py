@@ -90,8 +90,9 @@ def standings_of(
         return Standings(results.name, rows, tally, ratings.groups, results.planned)
 
 
-def only(rows: list[Standing], roster: Mapping[str, str]) -> list[Standing]:
-    """Those of the roster, ranked among themselves."""
+def only(standings: Standings, roster: Mapping[str, str]) -> Standings:
+    """Those of a ladder's roster, ranked among themselves. A ladder has no last game to plan for."""
+    rows = standings.rows
     ranks: Counter[int | None] = Counter()
     kept = []
     for at, row in enumerate(rows):
@@ -104,7 +105,7 @@ def only(rows: list[Standing], roster: Mapping[str, str]) -> list[Standing]:
                 stronger_than_next=row.rating.stronger_than_next if same_next else None,
             )
             kept.append(replace(row, rating=rating))
-    return kept
+    return replace(standings, rows=kept, planned=0)
 
 
 def labelled(standings: Standings, roster: Mapping[str, str]) -> Standings:

@@ -30,7 +30,9 @@ class Summary:
         self.settings = results.settings
         everyone = standings_of(results, index.tally)
         rows = [replace(row, reason=row.public_reason) for row in everyone.rows]
-        self.standings = replace(everyone, rows=rows if roster is None else only(rows, roster))
+        self.standings = (
+            replace(everyone, rows=rows) if roster is None else only(replace(everyone, rows=rows), roster)
+        )
         unranked = {row.bot: replace(row, rating=replace(row.rating, rank=None)) for row in rows}
         self.bots = unranked | {row.bot: row for row in self.standings.rows}
         """Also those that the roster leaves out."""

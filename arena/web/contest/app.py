@@ -36,6 +36,10 @@ def contest_app(workshop: Workshop) -> FastAPI:
     def styles() -> Response:
         return FileResponse(_HERE / "contest.css")
 
+    @app.get("/contest.js", include_in_schema=False)
+    def script() -> Response:
+        return FileResponse(_HERE / "contest.js")
+
     @app.exception_handler(Refusal)
     def refuse(request: Request, refusal: Refusal) -> Response:
         response = site.explain(request, Problem(refusal.status, "That is refused", str(refusal)))

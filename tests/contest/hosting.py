@@ -1,0 +1,118 @@
+"""A real contest server, and small bots to send to it."""
+
+import io
+import os
+import signal
+import zipfile
+from contextlib import contextmanager
+
+import httpx
+
+from arena.contest.folder import Contest
+from tests.support import arena, start_arena, wait_until, write
+
+STDIO_BOT = """\
+import json, sys
+print('{"hello": {}}', flush=True)
+for line in sys.stdin:
+    turns = json.loads(line)["turns"]
+    print(json.dumps({"choices": [0] * len(turns)}), flush=True)
+"""
+STDIO_TOML = 'command = ["python", "-S", "bot.py"]\ntransport = "stdio"\n'
+"""Without gRPC to import, such a bot starts at once."""
+
+
+def quick_bot(toml="", first=""):
+    """Its files. It runs `first` as it starts."""
+    return {"bot.toml": STDIO_TOML + toml, "bot.py": f"{first}\n{STDIO_BOT}"}
+
+
+def folder_of(path, files):
+    for name, text in files.items():
+        write(path / name, text)
+    return path
+
+
+def zip_of(files):
+    data = io.BytesIO()
+    with zipfile.ZipFile(data, "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, contents in files.items():
+            archive.writestr(name, contents)
+    return data.getvalue()
+
+
+def make_contest(path, settings="", house=("house",)):
+    """With a clock that a crowded test machine cannot run out."""
+    for name in house:
+        folder_of(path / "house" / name, quick_bot())
+    entries = "".join(f'[[bots]]\npath = "house/{name}"\n' for name in house)
+    write(path / "contest.toml", f"clock = {{ move = 60, start = 120 }}\n{settings}\n{entries}")
+    return Contest(path)
+
+
+class Server:
+    def __init__(self, folder, *options, env=None):
+        self.folder, self.log = folder, folder.with_name(f"{folder.name}.log")
+        self.process = start_arena(
+            "serve", folder, "--port", 0, "--workers", 2, *options, log=self.log, env=env
+        )
+        self.url = self.process.stdout.readline().strip()
+        assert self.url, self.log.read_text()
+        self.port = httpx.URL(self.url).port
+
+    def ask(self, method, path, key=None, headers=None, **more):
+        headers = ({"Authorization": f"Bearer {key}"} if key else {}) | (headers or {})
+        return httpx.request(method, self.url + path, headers=headers, timeout=120, trust_env=False, **more)
+
+    def get(self, path, key=None, **more):
+        return self.ask("GET", path, key, **more)
+
+    def upload(self, key, files):
+        response = self.ask("POST", "api/submissions", key, content=zip_of(files))
+        assert response.status_code == 201, response.text
+        return response.json()["id"]
+
+    def receipt(self, key, number):
+        return self.get(f"api/submissions/{number}", key).json()
+
+    def verdict(self, key, number, seconds=120):
+        wait_until(lambda: self.receipt(key, number)["state"] in ("accepted", "rejected"), seconds)
+        return self.receipt(key, number)
+
+    def submit(self, key, bot, status=0, **more):
+        return arena("submit", bot, "--server", self.url, env={"ARENA_KEY": key}, status=status, **more)
+
+    def games(self):
+        """Of each bot in the standings."""
+        return {row["bot"]: row["games"] for row in self.get("api/standings").json()["ratings"]}
+
+    def rests_with(self, *bots):
+        def done():
+            standings = self.get("api/standings").json()
+            played = {row["bot"] for row in standings["ratings"] if row["games"]}
+            return standings["state"] == "resting" and played >= set(bots)
+
+        wait_until(done)
+
+    def kill(self):
+        """The server alone, as the kernel would when memory runs out."""
+        os.kill(self.process.pid, signal.SIGKILL)
+        self.stop()
+
+    def stop(self):
+        with self.process:
+            self.process.terminate()
+            try:
+                return self.process.wait(60)
+            finally:
+                self.process.kill()
+
+
+@contextmanager
+def serving(folder, *options, env=None):
+    server = Server(folder, *options, env=env)
+    try:
+        yield server
+    finally:
+        server.stop()
+    assert "Traceback" not in server.log.read_text()

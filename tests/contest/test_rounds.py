@@ -1,0 +1,55 @@
+import signal
+
+from arena.contest.database import now
+from tests.contest.hosting import make_contest, quick_bot, serving, zip_of
+from tests.support import arena, export, ratings, require, start_arena, wait_until
+
+
+def test_a_round_pins_versions_resumes_and_shows_on_the_site(tmp_path):
+    require("bwrap")
+    cup = tmp_path / "cup"
+    contest = make_contest(cup, "games_per_version = 4")
+    keys = contest.accounts.invite_all(["a", "b"], [], False)
+    for name in keys:
+        files = quick_bot(first=f"import sys; print('first of {name}', file=sys.stderr)")
+        contest.submissions.add(contest.accounts.named(name), "", zip_of(files), now())
+    folder = cup / "rounds" / "week 1"
+
+    # No server is up, so the round checks what is in the queue.
+    arena("contest", "round", cup, "week 1", "--games", 2, "--no-house")
+    first = export(folder)
+    assert sorted(record["bots"] for record in first) == [["a", "b"], ["b", "a"]]
+
+    with serving(cup) as server:
+        newer = quick_bot(first="import sys; print('second of a', file=sys.stderr)")
+        assert server.verdict(keys["a"], server.upload(keys["a"], newer))["state"] == "accepted"
+        wait_until(lambda: not list(cup.glob("builds/1-*")))
+
+        with start_arena("contest", "round", cup, "week 1", "--games", 100_000, log=tmp_path / "log") as long:
+            try:
+                wait_until(lambda: server.get("rounds/week 1/api/standings").json()["games"] > 2)
+            finally:
+                long.send_signal(signal.SIGTERM)
+            long.communicate()
+        assert long.returncode == 130
+        assert export(folder)[:2] == first
+        assert set((folder / "logs" / "a.log").read_text().splitlines()) == {"first of a"}
+        assert "first of a" in arena("contest", "logs", cup, "a", "--round", "week 1").stdout
+
+        arena("contest", "round", cup, "final", "--games", 2)
+        assert {bot: row["games"] for bot, row in ratings(cup / "rounds" / "final").items()} == {
+            "a": 4,
+            "b": 4,
+            "house": 4,
+        }
+        assert "second of a" in (cup / "rounds" / "final" / "logs" / "a.log").read_text()
+        listing = server.get("rounds", follow_redirects=True).text
+        assert 'href="./week%201/"' in listing
+        assert 'href="./final/"' in listing
+        assert 'href="../../../submit"' in server.get("rounds/final/games/0").raise_for_status().text
+        missing = server.get("rounds/none/games")
+        assert (missing.status_code, 'href="../../static/site.css"' in missing.text) == (404, True)
+
+    decks = [{game["deck"] for game in export(each)} for each in (cup, folder, cup / "rounds" / "final")]
+    assert all(decks)
+    assert len(set().union(*decks)) == sum(map(len, decks))
