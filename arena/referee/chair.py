@@ -1,6 +1,7 @@
 """One bot's place in a leg: the turns that wait for it, the turns that it owes, and its clock."""
 
 import math
+from time import monotonic
 
 from arena.conduct import Fault, MoveTimes
 from arena.referee.match import Match
@@ -28,6 +29,7 @@ class Chair:
 
         self.asked = 0
         self.asked_at = 0.0
+        """In real time: for the pace, a delay counts whoever causes it."""
         self.held_back = False
         self.clock_started = 0.0
         """For the first turn that it owes."""
@@ -51,7 +53,7 @@ class Chair:
         self.owed = waiting[:most]
         del waiting[:most]
         self.asked, self.held_back = len(self.owed), bool(waiting)
-        self.asked_at = self.clock_started = now
+        self.asked_at, self.clock_started = monotonic(), now
         line.owing = True
         self.seat.owes(True)
         turn = line.encoder.turn

@@ -8,6 +8,7 @@ import math
 from collections.abc import Callable, Coroutine, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
+from time import monotonic
 from typing import Any
 
 from arena.conduct import Fault, MoveTimes, show_exit
@@ -193,7 +194,7 @@ class Referee:
             chair.line.owing = False
             chair.seat.owes(False)
             self._pace.answered(
-                chair.name, chair.asked, now - chair.asked_at, chair.held_back, len(self._open)
+                chair.name, chair.asked, monotonic() - chair.asked_at, chair.held_back, len(self._open)
             )
         for match, choice in zip(owed, choices, strict=False):
             game = match.game

@@ -19,7 +19,7 @@ PROBE_DEALS = 8
 """The length of a round while some bot's speed is unknown."""
 START_SHARE = 0.06
 """Of a long run's time, what may go into starting bots."""
-SHORT_RUN_SHARE, SHORT_RUN_SECONDS = 0.25, 10.0
+SHORT_RUN_SHARE, SHORT_RUN_SECONDS = 0.25, 30.0
 """A short run may give a larger share, up to that many seconds."""
 LEAST_GROWTH = 0.25
 
@@ -170,7 +170,7 @@ class Planner:
         rounds = int(max(START_SHARE * work, allowance) / starts)
         length = float(left)
         if rounds > 1:
-            base = max(done, shortest)
-            growth = ((done + work / deal) / base) ** (1 / rounds) - 1
-            length = max(shortest, base * (1 + max(growth, LEAST_GROWTH)) - done)
+            # Even steps in the square root: rounds grow, but are a smaller and smaller part of the whole.
+            root = math.sqrt(done) + (math.sqrt(done + work / deal) - math.sqrt(done)) / rounds
+            length = max(shortest, root * root - done, LEAST_GROWTH * done)
         return max(1, math.ceil(min(length, fits)))

@@ -121,6 +121,7 @@ class Run:
             for name in entered.players:
                 if name in entered.problems:
                     store.set_status(name, "broken", entered.problems[name])
+                    store.append_log(name, f"{name} {entered.problems[name]}\n".encode(errors="replace"), config.limits.log)
                 else:
                     manifest = resuming.manifest_of(entered, name)
                     store.enter(name, hash_of(manifest), manifest)
