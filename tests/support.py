@@ -12,6 +12,9 @@ from pathlib import Path
 import psutil
 import pytest
 
+from arena.errors import ArenaError
+from arena.results import Results
+
 ROOT = Path(__file__).parents[1]
 ARENA = [sys.executable, "-P", "-m", "arena"]
 
@@ -107,3 +110,53 @@ def processes_marked(mark):
         except psutil.Error:
             pass
     return found
+
+
+BOTS = ROOT / "tests" / "bots"
+
+
+def shell_bot(name):
+    """Starts in no time, and plays the first legal move."""
+    return {"name": name, "command": ["sh", BOTS / "first.sh"], "transport": "stdio"}
+
+
+def zoo_bot(vice, open_games=1, name="zoo"):
+    return {"name": name, "command": ["python", BOTS / "zoo.py", vice, str(open_games)]}
+
+
+def sdk_bot(path, body, imports=""):
+    """`body` is that of choose(turn)."""
+    head = f"import os, sys, time\nfrom arena.sdk import *\n{imports}\ndef choose(turn):\n"
+    write(path, head + textwrap.indent(textwrap.dedent(body).strip(), "    ") + "\nrun(choose)\n")
+    return {"path": path}
+
+
+def play(tmp_path, bots, *options, status=0, env=None, **settings):
+    """A whole `arena run` into tmp_path/out, with the seed 1 unless another is given."""
+    config = write_config(tmp_path / "test.toml", bots, **{"seed": 1, **settings})
+    return arena("run", config, "--out", tmp_path / "out", *options, status=status, env=env)
+
+
+def start_playing(tmp_path, bots, *options, env=None, **settings):
+    """Like `play`, in the background. All its processes are marked with tmp_path."""
+    config = write_config(tmp_path / "test.toml", bots, **{"seed": 1, **settings})
+    env = {"ARENA_TEST_MARK": str(tmp_path), **(env or {})}
+    return start_arena("run", config, "--out", tmp_path / "out", *options, log=tmp_path / "stderr", env=env)
+
+
+def stored(folder):
+    try:
+        with Results(folder) as results:
+            return results.count()
+    except ArenaError:
+        return 0
+
+
+def faults(folder):
+    with Results(folder) as results:
+        return results.faults()
+
+
+def log_of(folder, bot):
+    with Results(folder) as results:
+        return results.log_path(bot).read_text(errors="replace")
