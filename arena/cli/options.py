@@ -81,8 +81,11 @@ def settings_from(config: Path | None, **given: Any) -> "Settings":
 def bots_from(references: Sequence[str], settings: "Settings", config: Path | None) -> "list[Player]":
     """`config` is the file that the settings are from."""
     from arena.tournament.roster import find_bots
+    from arena.tournament.sandboxing import sandbox_of
 
-    return find_bots(references, settings.bot_limits)
+    return find_bots(
+        references, settings.bot_limits, sandbox_of(settings, config.parent if config else Path())
+    )
 
 
 def formats(*names: str) -> Callable[[F], F]:

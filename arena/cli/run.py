@@ -49,7 +49,7 @@ def run(
     began = time.monotonic()
     with interruption() as interrupt:
         from arena.cli.progress_line import ProgressLine
-        from arena.errors import UsageError
+        from arena.errors import ArenaError, UsageError
         from arena.text import clean_name
         from arena.tournament.config import Config, load_config, overridden
         from arena.tournament.roster import enter_bots
@@ -72,6 +72,10 @@ def run(
             _sum_up(outcome, folder, time.monotonic() - began, interrupt.happened)
     if interrupt.happened and not outcome.complete:
         raise click.exceptions.Exit(INTERRUPTED)
+    if not outcome.began:
+        raise ArenaError(
+            "The time limit passed before the bots were built and started. Raise it, and run again."
+        )
     if outcome.edited and config.on_broken == "stop":
         raise click.exceptions.Exit(1)
 

@@ -82,18 +82,18 @@ def descendants(root: int) -> list[int]:
     return found[1:]
 
 
-def _resident(pid: int) -> int:
+def _resident(pid: int | str) -> int:
     if _LINUX:
         return int((_proc(f"{pid}/statm") or [b"0", b"0"])[1]) * os.sysconf("SC_PAGE_SIZE")
     import psutil
 
     try:
-        return int(psutil.Process(pid).memory_info().rss)
+        return int(psutil.Process(int(pid)).memory_info().rss)
     except psutil.Error:
         return 0
 
 
-def _proportional(pid: int) -> int:
+def proportional(pid: int | str) -> int:
     """Pages that forked processes share count once. This is the slower measure."""
     words = _proc(f"{pid}/smaps_rollup")
     return int(words[words.index(b"Pss:") + 1]) * 1024 if b"Pss:" in words else _resident(pid)
@@ -189,7 +189,7 @@ class Keeper:
 
     def _passed_limit(self) -> str | None:
         tree = descendants(os.getpid())
-        if self.memory and sum(map(_resident, tree)) > self.memory < sum(map(_proportional, tree)):
+        if self.memory and sum(map(_resident, tree)) > self.memory < sum(map(proportional, tree)):
             return "memory"
         return None
 
@@ -225,8 +225,10 @@ def _remove(folder: str) -> None:
         shutil.rmtree(folder, ignore_errors=True)
 
 
-def main(referee: int, kind: type[Keeper] = Keeper) -> None:
-    os.set_inheritable(referee, False)
+def main(inherited: int, kind: type[Keeper] = Keeper) -> None:
+    # `select` needs a low number, which a busy server may not have passed on.
+    referee = os.dup(inherited)
+    os.close(inherited)
     # A signal to the keeper ends the bot by the usual road: the watch sees the socket become readable.
     for ending in (signal.SIGTERM, signal.SIGHUP, signal.SIGINT):
         signal.signal(ending, lambda *_: os.dup2(os.open(os.devnull, os.O_RDWR), referee))

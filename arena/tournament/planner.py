@@ -102,7 +102,9 @@ class Planner:
     def drop(self, bot: str) -> None:
         self._plans = {table: each for table, each in self._plans.items() if bot not in each[1].bots}
         self._forget(lambda table: table not in self._plans)
-        self._unmeasured &= {name for _, plan in self._plans.values() for name in plan.bots}
+        self._unmeasured &= {
+            name for _, plan in self._plans.values() if plan.missing_games for name in plan.bots
+        }
 
     def worth_halving(self, bots: Sequence[str], games: int) -> bool:
         if not self._local(bots):

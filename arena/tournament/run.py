@@ -62,6 +62,10 @@ class Run:
         resuming.check_again(self.again, names)
         door = self._door()
         with ExitStack() as stack:
+            if config.time_limit is not None:
+                alarm = threading.Timer(min(config.time_limit, threading.TIMEOUT_MAX), self.stop.set)
+                stack.callback(alarm.cancel)
+                alarm.start()
             # A new folder is made only when play can begin; an old one is locked and checked first.
             store = stack.enter_context(Store(self.folder)) if (self.folder / DATABASE).exists() else None
             if store and not self.fresh:
@@ -121,7 +125,9 @@ class Run:
             for name in entered.players:
                 if name in entered.problems:
                     store.set_status(name, "broken", entered.problems[name])
-                    store.append_log(name, f"{name} {entered.problems[name]}\n".encode(errors="replace"), config.limits.log)
+                    store.append_log(
+                        name, f"{name} {entered.problems[name]}\n".encode(errors="replace"), config.limits.log
+                    )
                 else:
                     manifest = resuming.manifest_of(entered, name)
                     store.enter(name, hash_of(manifest), manifest)

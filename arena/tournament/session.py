@@ -54,7 +54,7 @@ class Session:
     watcher: Watcher
     guests: "Guests | None" = None
     deadline: float | None = None
-    """By `time.monotonic`."""
+    """When `stop` will be set, by `time.monotonic`, so that the last round can be cut to fit."""
     in_order: bool = False
     withdrawn: dict[str, str] = field(default_factory=dict)
     edited: dict[str, list[str]] = field(default_factory=dict)
@@ -75,7 +75,7 @@ class Session:
         self.store.set_meta(planned=self._planned)
         next_progress, self._winding_down = 0.0, False
         try:
-            while (self._jobs or (self._planner and not self._winding_down)) and not self._must_stop():
+            while (self._jobs or (self._planner and not self._winding_down)) and not self.stop.is_set():
                 if not self._winding_down:
                     self._hand_out()
                 self._receive(0.1)
@@ -98,9 +98,6 @@ class Session:
             self._winding_down = True
             for job in self._jobs:
                 self._order(job, "drain")
-
-    def _must_stop(self) -> bool:
-        return self.stop.is_set() or (self.deadline is not None and time.monotonic() >= self.deadline)
 
     # Legs out
 
@@ -192,7 +189,7 @@ class Session:
         lane = (job.stretch.dealer.table.id, job.stretch.shift)
         if not ended.error or time.monotonic() - job.since > 60:
             self._breakdowns.pop(lane, None)
-        if ended.error and not self._must_stop():
+        if ended.error and not self.stop.is_set():
             self._breakdowns[lane] += 1
             leg = f"A leg of {' against '.join(job.bots)} broke down"
             if self._breakdowns[lane] >= MOST_BREAKDOWNS:
