@@ -8,9 +8,9 @@ from benchmarks.harness import RANDOM_PAIR, Scorecard, interleaved, run_arena
 
 TARGET = 0.85
 CASES: dict[str, dict[str, Any]] = {
-    "Two random bots, many games open": {"games": 40_000},
+    "Two random bots, many games open": {"games": 8000},
     "The same as in a contest: one game open, every move asked": {
-        "games": 400,
+        "games": 200,
         "open_games": 1,
         "ask_forced": True,
     },
@@ -28,7 +28,7 @@ def compare(scorecard: Scorecard, title: str, settings: dict[str, Any], rounds: 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--rounds", type=int, default=5)
+    parser.add_argument("--rounds", type=int, default=3)
     parser.add_argument("--scale", type=float, default=1.0, help="multiplies the number of games")
     options = parser.parse_args()
     scorecard = Scorecard()

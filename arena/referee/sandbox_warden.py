@@ -145,19 +145,14 @@ class Warden(keeper.Keeper):
         )
 
     def _over_memory(self, stats: dict[str, list[bytes]]) -> bool:
-        resident = {}
-        for pid, stat in stats.items():
-            if stat[0] == b"Z" and int(stat[17]) > 1:
-                # When the first thread has ended, only the others know the process's memory.
-                pid = next((f"{pid}/task/{each}" for each in self._threads(pid) if each != pid), pid)
-            resident[pid] = int((self._read(f"{pid}/statm").split() or [b"0", b"0"])[1]) * _PAGE
-        if sum(resident.values()) <= self.memory or self.looked < self.measured + keeper.WATCH_SECONDS:
+        # When a process's first thread has ended, only the others know its memory.
+        headless = [pid for pid, stat in stats.items() if stat[0] == b"Z" and int(stat[17]) > 1]
+        if not headless and sum([int(stat[21]) for stat in stats.values()]) * _PAGE <= self.memory:
             return False
-        # Pages that forked processes share count once. This is the slower measure.
-        total = 0
-        for pid, size in resident.items():
-            words = self._read(f"{pid}/smaps_rollup").split()
-            total += int(words[words.index(b"Pss:") + 1]) * 1024 if b"Pss:" in words else size
+        if self.looked < self.measured + keeper.WATCH_SECONDS:
+            return False
+        tree = [*stats, *[f"{pid}/task/{thread}" for pid in headless for thread in self._threads(pid)[1:2]]]
+        total = sum([keeper.proportional(f"self/fd/{self.proc}/{each}") for each in tree])
         self.measured = time.monotonic()
         return total > self.memory
 

@@ -155,6 +155,15 @@ def test_the_calls_that_would_get_round_the_limits_fail(tmp_path):
     }
 
 
+def test_a_pool_of_processes_works(tmp_path):
+    code = """
+        import multiprocessing
+        with multiprocessing.get_context("fork").Pool(2) as pool:
+            seen = [*pool.map(abs, [-1, -2]), multiprocessing.Value("i", 3).value]
+    """
+    assert probe(tmp_path, code) == [1, 2, 3]
+
+
 def test_a_bot_gets_its_own_env_and_none_of_ours(tmp_path, monkeypatch):
     monkeypatch.setenv("PLANTED", "ours")
     env = {"DEPTH": "it's $HOME `3`\n", "odd.name": "1", "WEIGHTS": str(tmp_path / "bot/w.bin")}

@@ -22,7 +22,7 @@ from arena.tournament.players import player_from
 from tests.referee.test_sandbox_support import FIRST_MOVE, PLAIN, league, logs
 from tests.support import arena, require, write
 
-LIMITS = Limits(build_memory=200 << 20, build_disk=8 << 20)
+LIMITS = Limits(build_disk=8 << 20)
 
 
 @pytest.fixture(autouse=True)
@@ -109,9 +109,8 @@ def test_a_build_has_no_network(tmp_path):
     ids=["disk", "sparse file", "memory", "processes"],
 )
 def test_a_build_is_held_to_its_limits(tmp_path, commands, complaint):
-    assert complaint in build(
-        tmp_path, commands, replace(LIMITS, build_memory=(200 if "400" in commands else 2000) << 20)
-    )
+    limits = replace(LIMITS, build_memory=200 << 20) if "memory" in complaint else LIMITS
+    assert complaint in build(tmp_path, commands, limits)
     assert {path.name for path in tmp_path.iterdir()} == {".arena-build", "bot.toml"}
 
 
