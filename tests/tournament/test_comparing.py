@@ -1,0 +1,71 @@
+import json
+import random
+import threading
+
+from arena.durak import GameRecord, Rules
+from arena.ratings import Sprt
+from arena.tournament.comparing import Comparison
+from tests.support import arena, sdk_bot, stored, write
+
+
+def compare(tmp_path, *arguments, status):
+    return json.loads(
+        arena("compare", *arguments, "--seed", 1, "--format", "json", cwd=tmp_path, status=status).stdout
+    )
+
+
+def test_the_verdict_does_not_depend_on_which_games_end_first():
+    rng = random.Random(3)
+    games = [
+        GameRecord(n, n // 2, Rules(), ("new", "old"), b"", 0, b"", (1, 2) if rng.random() < 0.56 else (2, 1))
+        for n in range(10_000)
+    ]
+    results = []
+    for order in (games, sorted(games, key=lambda game: game.fool)):
+        comparison = Comparison("new", "old", Sprt(), 5000, False, threading.Event())
+        for game in order:
+            comparison.add([game])
+        results.append(comparison.as_json())
+    assert results[0] == results[1] and results[0]["verdict"] == "stronger"
+
+
+def test_a_stronger_bot_a_weaker_one_and_a_resume(tmp_path):
+    first = compare(tmp_path, "counter", "greedy", status=0)
+    assert 0 < first["low"] < first["elo"] < first["high"] and first["games"] == 2 * sum(first["pairs"])
+    played = stored(tmp_path / first["out"])
+    assert compare(tmp_path, "counter", "greedy", "--workers", 1, status=0) == first
+    assert stored(tmp_path / first["out"]) == played
+    sentence = arena("compare", "greedy", "counter", "--seed", 1, cwd=tmp_path, status=3).stdout
+    assert sentence.startswith("greedy is not stronger than counter: -") and sentence.count("\n") == 1
+
+
+def test_identical_bots_end(tmp_path):
+    result = compare(tmp_path, "greedy", "greedy", "--deck", 52, "--no-transfer", status=3)
+    assert result["elo"] == 0 and result["low"] < 0 < result["high"]
+
+
+def test_the_cap_leaves_it_undecided_and_other_results_are_left_alone(tmp_path):
+    assert compare(tmp_path, "counter", "greedy", "--games", 10, "--out", "ci", status=4)["games"] == 10
+    assert (
+        "games of other bots"
+        in arena("compare", "random", "greedy", "--out", "ci", cwd=tmp_path, status=2).stderr
+    )
+    assert compare(tmp_path, "random", "greedy", "--time-limit", "1ms", status=4)["elo"] is None
+
+
+def test_a_new_bot_that_forfeits_fails_unless_that_is_allowed(tmp_path):
+    body = "if turn.start.seed % 10: return min(turn.legal, key=lambda m: m.cards[0] if m.cards else 99)"
+    sdk_bot(tmp_path / "mine.py", body)
+    assert compare(tmp_path, "mine.py", "random", status=1)["verdict"] == "forfeited"
+    assert compare(tmp_path, "mine.py", "random", "--allow-forfeits", status=0)["forfeits"]["new"] > 0
+
+
+def test_bad_options_are_named(tmp_path):
+    config = write(tmp_path / "four.toml", "[rules]\nplayers = 4")
+    for options, message in (
+        (["--elo1", 0], "must be above elo0"),
+        (["--move", "soon"], "must be a time"),
+        (["--config", config], "rules.players = 4"),
+    ):
+        assert message in arena("compare", "counter", "greedy", *options, cwd=tmp_path, status=2).stderr
+    assert 'Did you mean "greedy"' in arena("compare", "counter", "gredy", cwd=tmp_path, status=2).stderr
