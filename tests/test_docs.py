@@ -1,0 +1,140 @@
+"""The manual is run as it is written.
+
+A block whose first line is a comment with a file name becomes that file, and a page's `sh` blocks run in
+order. Commands that need a server, a cluster or a person stand in `console` blocks, and are only parsed.
+"""
+
+import os
+import re
+import shlex
+import subprocess
+import sys
+import tomllib
+from pathlib import Path
+
+import click
+import pytest
+
+from arena.cli import main
+from arena.tournament.config import BotEntry, Config, load_config
+from arena.tournament.roster import enter_bots
+from tests.support import BOTS, ROOT, arena, export, faults, log_of, play, shell_bot, write
+
+PAGES = [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md"), *ROOT.glob("sample_bots/*/README.md")]
+RUNNABLE = ["README.md"] + [
+    f"docs/{name}.md" for name in ("bots", "compare", "config", "protocol", "results", "tournaments")
+]
+
+
+def blocks(page):
+    return re.findall(r"^ *```(\w*)\n(.*?)^ *```", page.read_text(), re.M | re.S)
+
+
+def name_of(page):
+    return str(page.relative_to(ROOT))
+
+
+@pytest.mark.parametrize("name", RUNNABLE)
+def test_the_commands_of_a_page_run(tmp_path, name):
+    env = {**os.environ, "PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}"}
+    bots, scripts = [], []
+    for language, text in blocks(ROOT / name):
+        if file := re.match(r"# ([\w/.-]+\.\w+)\n", text):
+            write(tmp_path / file[1], text)
+            bots += [{"path": file[1]}] * (language == "python")
+        elif language == "sh":
+            scripts.append(text)
+    assert scripts
+    for script in scripts:
+        done = subprocess.run(["sh", "-ec", script], cwd=tmp_path, env=env, capture_output=True, text=True)
+        assert done.returncode == 0, script + done.stdout + done.stderr
+    if bots:
+        play(tmp_path, [*bots, shell_bot("first")], games=2)
+        assert not faults(tmp_path / "out")
+
+
+@pytest.mark.parametrize("name", ["docs/rules.md", "docs/search.md", "docs/training.md"])
+def test_the_python_of_a_page_runs(tmp_path, name):
+    sources = [text for language, text in blocks(ROOT / name) if language == "python"]
+    assert sources
+    play(tmp_path, [shell_bot("greedy"), shell_bot("counter")], games=2)
+    write(tmp_path / "games.jsonl", arena("export", tmp_path / "out").stdout)
+    for number, source in enumerate(sources):
+        script = write(tmp_path / f"example{number}" / "example.py", source)
+        if re.search(r"^ *run\(", source, re.M):
+            play(tmp_path, [{"path": script}, shell_bot("first")], "--fresh", games=2)
+            assert not faults(tmp_path / "out")
+        else:
+            subprocess.run([sys.executable, script], cwd=tmp_path, check=True, capture_output=True)
+
+
+def assert_parses(line):
+    words = shlex.split(re.split(r" [|>] |\)|\\$", line)[0], comments=True)[1:]
+    command = main
+    while isinstance(command, click.Group) and words and not words[0].startswith("-"):
+        command = command.get_command(click.Context(command), words.pop(0))
+        assert command, line
+    known = {
+        option for parameter in command.params for option in (*parameter.opts, *parameter.secondary_opts)
+    }
+    assert {word.partition("=")[0] for word in words if word.startswith("--")} <= known | {"--help"}, line
+
+
+@pytest.mark.parametrize("page", PAGES, ids=name_of)
+def test_the_commands_configs_and_links_of_a_page_exist(page):
+    text = page.read_text()
+    commands = re.findall(r"`(arena [a-z-][^`]*)`", text)
+    for language, block in blocks(page):
+        if language in ("sh", "console"):
+            commands += re.findall(r"(?:^|[ (])(arena [a-z-].*)", re.sub(r" #.*", "", block), re.M)
+        if language == "toml" and "bots" in (settings := tomllib.loads(block)):
+            Config.model_validate(settings)
+    for command in commands:
+        assert_parses(command)
+    for target, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", text):
+        linked = page.parent / target if target else page
+        assert linked.exists(), target
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", linked.read_text(), re.M)
+            assert anchor in [
+                re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings
+            ]
+
+
+def all_commands(group=main, path=()):
+    yield path, group
+    if isinstance(group, click.Group):
+        for name in group.list_commands(click.Context(group)):
+            yield from all_commands(group.get_command(click.Context(group), name), (*path, name))
+
+
+def test_every_help_has_an_example_that_parses():
+    for path, command in all_commands():
+        examples = re.findall(r"arena [a-z].*", command.help.partition("Example")[2])
+        assert any(example.startswith(" ".join(["arena", *path])) for example in examples), path
+        for example in examples:
+            assert_parses(example)
+
+
+def test_every_config_key_is_in_the_manual():
+    manual = "".join((ROOT / "docs" / page).read_text() for page in ("config.md", "sandbox.md", "remote.md"))
+    sections = [Config.model_fields[name].annotation for name in ("rules", "clock", "limits", "remote")]
+    for model in (Config, BotEntry, *sections):
+        for key in model.model_fields:
+            assert re.search(rf"[`.\[\n]{key}[`.\] ]", manual), key
+
+
+def test_the_transcript_is_real(tmp_path):
+    recorder = shell_bot("a") | {"command": ["sh", "-c", f"tee /dev/stderr | sh {BOTS / 'first.sh'}"]}
+    play(tmp_path, [recorder, "greedy"], games=1, deals="series", series_length=1, seed=4)
+    sent = log_of(tmp_path / "out", "a").splitlines()
+    assert re.findall(r"^< (.*)", (ROOT / "docs/protocol.md").read_text(), re.M) == [*sent[:2], sent[-1]]
+
+
+@pytest.mark.parametrize("name", ["duel", "league", "four-players", "six-player-series"])
+def test_a_shipped_config_plays(tmp_path, name):
+    path = ROOT / "configs" / f"{name}.toml"
+    assert not any(player.problem for player in enter_bots(load_config(path), path))
+    short = write(tmp_path / path.name, re.sub(r"^games = \d+", "games = 2", path.read_text(), flags=re.M))
+    arena("run", short, cwd=tmp_path)
+    assert export(tmp_path / "results" / name) and not faults(tmp_path / "results" / name)
