@@ -9,7 +9,6 @@ from rich.table import Table
 from rich.text import Text
 
 from arena.cli.terminal import console, say
-from arena.ratings import crosstable
 from arena.results import Results
 from arena.text import plural, printable, show_seconds
 from arena.tournament.standings import Standings
@@ -87,7 +86,7 @@ def print_times(standings: Standings) -> None:
 
 def print_crosstable(standings: Standings) -> None:
     """A grid where it fits the terminal, and else a row for each pair."""
-    cells = crosstable(standings.tally)
+    cells = standings.head_to_head()
     bots = [row.bot for row in standings.rows if row.rating.games]
 
     def score(bot: str, opponent: str) -> str:

@@ -106,7 +106,8 @@ class Client:
 
 def _news(receipt: Receipt) -> str:
     behind = f", behind {plural(receipt.ahead, 'submission')}" if receipt.ahead else ""
-    return f"{receipt.state.capitalize()}{behind}."
+    trouble = f" {receipt.log}" if receipt.state == "queued" and receipt.log else ""
+    return f"{receipt.state.capitalize()}{behind}.{trouble}"
 
 
 def _site_of(server: str) -> str:

@@ -10,6 +10,7 @@ from arena.tournament.pool import Pool
 from arena.tournament.progress import Watcher
 
 CHECK_GAMES = 20
+_LATER = "The server failed to check this version, and will try again. If that lasts, tell the organiser."
 
 
 @dataclass
@@ -24,9 +25,11 @@ class Examiner:
         submissions = self.workshop.contest.submissions
         try:
             steps = self._steps(submission)
-        except BaseException:
-            submissions.move(submission, "queued")
+        except Exception:
+            submissions.move(submission, "queued", _LATER)
             raise
+        finally:
+            self.pool.forget(submission.bot)
         if self.stop.is_set():
             submissions.move(submission, "queued")
         elif steps[-1].verdict == "failed":

@@ -16,12 +16,14 @@ from arena.contest.submissions import Submission
 from arena.contest.workshop import Workshop
 from arena.errors import ArenaError
 from arena.results import Store
+from arena.text import show_seconds
 from arena.tournament.pool import Pool
 from arena.tournament.progress import Watcher
 
 IDLE_SECONDS = 0.25
 RETRY_SECONDS = 30.0
-"""After trouble that is the machine's, and no bot's."""
+"""After trouble that is the machine's, and no bot's. For one submission it doubles each time."""
+LONGEST_RETRY = 1800.0
 LADDER_PATIENCE = 60.0
 """A busy queue lets the ladder play once it has waited this long."""
 
@@ -53,6 +55,7 @@ class _Host:
         self._contest, self._stop = examiner.workshop.contest, examiner.stop
         self._retry_at: dict[int | None, float] = {}
         """By submission; None stands for the ladder."""
+        self._pauses: dict[int, float] = {}
         self._ladder_played = time.monotonic()
         self._kept: list[Submission] | None = None
 
@@ -65,8 +68,10 @@ class _Host:
         submission = self._next()
         if submission:
             examine = partial(self._examiner.examine, submission)
-            if not self._survive(examine, f"{submission.bot} could not be checked"):
-                self._retry_at[submission.id] = time.monotonic() + RETRY_SECONDS
+            pause = self._pauses.get(submission.id, RETRY_SECONDS)
+            if not self._survive(examine, f"{submission.bot} could not be checked", pause):
+                self._retry_at[submission.id] = time.monotonic() + pause
+                self._pauses[submission.id] = min(2 * pause, LONGEST_RETRY)
             if time.monotonic() < self._ladder_played + LADDER_PATIENCE:
                 return
         if time.monotonic() < self._retry_at.get(None, 0.0):
@@ -94,12 +99,12 @@ class _Host:
         with self._contest.between_rounds() as between:
             return not between
 
-    def _survive(self, work: Callable[[], None], what: str) -> bool:
+    def _survive(self, work: Callable[[], None], what: str, pause: float = RETRY_SECONDS) -> bool:
         """A full disk or a lost cluster may pass, and must not end the contest."""
         try:
             work()
         except Exception as error:
             cause = str(error) if isinstance(error, ArenaError | OSError) else traceback.format_exc()
-            self._examiner.watcher.notice(f"{what}. Trying again in {RETRY_SECONDS:.0f} s.\n{cause}")
+            self._examiner.watcher.notice(f"{what}. Trying again in {show_seconds(pause)}.\n{cause}")
             return False
         return True

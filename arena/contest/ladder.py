@@ -51,6 +51,8 @@ class Ladder(Watcher):
         self._field = Field({}, {})
         self._met, self._tally = Meetings(), Tally(self._settings.scoring)
         self._steer: Callable[[], None] = lambda: None
+        self._done_with: list[Submission] | None = None
+        """The current versions, if nothing was left to play among them."""
         self._begin()
         self._house = self._enter_house()
         for bots, deal, times in store.deal_outcomes():
@@ -60,8 +62,11 @@ class Ladder(Watcher):
     def play_some(self, must_stop: Callable[[], bool], should_end: Callable[[], bool]) -> bool:
         """Returns False if there was nothing to play. To stop gives up the open games; to end does not."""
         current = self._contest.submissions.current()
+        if current == self._done_with:
+            return False
         self._enter_versions(current)
         games = self._choose([each.bot for each in current] + self._house)
+        self._done_with = None if games else current
         if not games or self._stop.is_set():
             return False
         halt, began, before = threading.Event(), time.monotonic(), self._tally.games
@@ -131,6 +136,7 @@ class Ladder(Watcher):
         field, new = self._field, [each for each in current if each.bot not in self._field.players]
         gone = field.players.keys() - {each.bot for each in current} - set(self._house)
         for bot in gone:
+            self._pool.forget(bot)
             del field.players[bot]
             field.versions.pop(bot, None)
             field.problems.pop(bot, None)

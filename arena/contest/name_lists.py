@@ -52,7 +52,7 @@ def _width(row: Row) -> int:
 
 
 def _rows(path: Path, column: str | None) -> list[Row]:
-    text = read_text(path, MAX_FILE).replace("\ufeff", "").rstrip("\x1a") + "\n"
+    text = re.sub("[\0\ufeff]", "", read_text(path, MAX_FILE)).rstrip("\x1a") + "\n"
     if told := re.match(r'"?sep=(.)"?\n', text, re.IGNORECASE):
         return _split(path, text[told.end() - 1 :], told[1])
     tables = [_split(path, text, mark) for mark in "\t;|,"]
@@ -77,7 +77,7 @@ def _split(path: Path, text: str, mark: str) -> list[Row]:
             line = reader.line_num + 1
     except csv.Error as error:
         raise UsageError(f"{path}, line {line}: {error}. Save it as CSV UTF-8.") from None
-    return [row for row in rows if any(row[1]) and not re.match(r"#\s*[^\W\d]", row[1][0])]
+    return [row for row in rows if any(row[1]) and not re.match(r"```|#\s*[^\W\d]", row[1][0])]
 
 
 def _header(rows: list[Row], column: str | None) -> tuple[int, list[int]] | None:

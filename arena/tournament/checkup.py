@@ -15,7 +15,7 @@ from arena.referee.leg import Leg, Report, Terms
 from arena.referee.program import Program
 from arena.results import Block, Table
 from arena.text import indent, plural, show_seconds, show_size
-from arena.tournament.bot_files import Version
+from arena.tournament.bot_files import BotFiles, Version
 from arena.tournament.dealer import Dealer, Stretch
 from arena.tournament.evidence import evidence, fix_for, symptoms_of
 from arena.tournament.players import Player
@@ -85,6 +85,10 @@ class Checkup:
 
     def _steps(self) -> Iterator[Step]:
         name, program = self.player.name, self.player.program
+        # A cluster has to be sent the opponents too.
+        samples = {each.name: each for exercise in self.exercises for each in self._opponents(exercise)}
+        opponents = [Player(bot, each, BotFiles(each.folder, each.folder)) for bot, each in samples.items()]
+        self.pool.prepare(opponents, self.stop, self.watcher.step)
         entered = prepare([self.player], self.pool, self.stop, self.watcher)
         if entered.problems:
             yield _failure("Build" if program and program.build else "Find", entered.problems[name])
@@ -133,14 +137,18 @@ class Checkup:
         score = 1 - (lost + sum(game.fool is None for game in games) / 2) / len(games)
         return Step("ok", exercise.title, f"scored {score:.0%} in {plural(len(games), 'game')}")
 
-    def _leg(self, exercise: Exercise) -> Leg:
-        """The deals are the same in every check, so that a failure comes back until it is mended."""
-        name, program = self.player.name, self.player.program
+    def _opponents(self, exercise: Exercise) -> list[Program]:
+        name = self.player.name
         names = [f"{exercise.opponent} ({n})" for n in range(1, 7) if f"{exercise.opponent} ({n})" != name]
-        samples = [
+        return [
             Program(each, ("python", "bot.py"), SAMPLE_BOTS / exercise.opponent)
             for each in names[: exercise.rules.players - 1]
         ]
+
+    def _leg(self, exercise: Exercise) -> Leg:
+        """The deals are the same in every check, so that a failure comes back until it is mended."""
+        name, program = self.player.name, self.player.program
+        samples = self._opponents(exercise)
         table = Table(0, (name, *[sample.name for sample in samples]), 1)
         dealer = Dealer(exercise.title, exercise.rules.deck, table, [Block(0, 0, 0, exercise.games)])
         terms = replace(

@@ -79,6 +79,9 @@ class ClusterPool(Pool):
                 self._bot_cores = max(self._bot_cores, program.cores)
         return problems
 
+    def forget(self, bot: str) -> None:
+        self._parcels.pop(bot, None)
+
     def fit(self, leg: Leg) -> Leg:
         return replace(leg, cores=self._bot_cores)
 

@@ -52,6 +52,9 @@ class Pool(ABC):
     ) -> dict[str, str]:
         """Makes the bots ready to start, and returns the problem of each that is not."""
 
+    def forget(self, bot: str) -> None:  # noqa: B027 - most pools keep nothing
+        """Frees what `prepare` has kept of it."""
+
     @abstractmethod
     def fit(self, leg: Leg) -> Leg:
         """The leg with its share of this pool's cores."""

@@ -7,7 +7,6 @@ import re
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from arena.ratings import crosstable
 from arena.text import printable, spreadsheet_text
 from arena.tournament.standings import Standing, Standings
 
@@ -42,7 +41,7 @@ def as_json(standings: Standings) -> dict[str, Any]:
 
 
 def crosstable_json(standings: Standings) -> list[dict[str, Any]]:
-    cells = sorted(crosstable(standings.tally).items())
+    cells = sorted(standings.head_to_head().items())
     return [{"bot": bot, "opponent": opponent, **dataclasses.asdict(cell)} for (bot, opponent), cell in cells]
 
 

@@ -10,7 +10,7 @@ from arena.conduct import MoveTimes
 from arena.durak import BadRecord
 from arena.durak.record import bots_and_places
 from arena.errors import UsageError
-from arena.ratings import Rating, Scoring, Tally, rate
+from arena.ratings import HeadToHead, Rating, Scoring, Tally, crosstable, rate
 from arena.results import DATABASE, Results
 from arena.results.record_files import parse_line, read_lines
 from arena.text import clean_name
@@ -47,10 +47,18 @@ class Standings:
     groups: int
     """Of bots that are linked by games. With more than one, ranks and ratings hold within a group only."""
     planned: int = 0
+    labels: Mapping[str, str] | None = None
+    """If the rows are relabelled: by its name in the tally, each one's name."""
 
     @property
     def games(self) -> int:
         return self.tally.games
+
+    def head_to_head(self) -> dict[tuple[str, str], HeadToHead]:
+        cells, labels = crosstable(self.tally), self.labels
+        if labels is None:
+            return cells
+        return {(labels[a], labels[b]): cell for (a, b), cell in cells.items() if a in labels and b in labels}
 
 
 def standings_from(source: Path, anchor: tuple[str, float] | None = None) -> Standings:
@@ -112,7 +120,7 @@ def labelled(standings: Standings, roster: Mapping[str, str]) -> Standings:
     rows = [
         replace(row, rating=replace(row.rating, bot=roster.get(row.bot, row.bot))) for row in standings.rows
     ]
-    return replace(standings, rows=rows)
+    return replace(standings, rows=rows, labels=roster or None)
 
 
 def _standings_of_file(path: Path, anchor: tuple[str, float] | None) -> Standings:

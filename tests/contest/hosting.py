@@ -53,9 +53,8 @@ def make_contest(path, settings="", house=("house",)):
 class Server:
     def __init__(self, folder, *options, env=None):
         self.folder, self.log = folder, folder.with_name(f"{folder.name}.log")
-        self.process = start_arena(
-            "serve", folder, "--port", 0, "--workers", 2, *options, log=self.log, env=env
-        )
+        options += () if "--scheduler" in options else ("--workers", 2)
+        self.process = start_arena("serve", folder, "--port", 0, *options, log=self.log, env=env)
         self.url = self.process.stdout.readline().strip()
         assert self.url, self.log.read_text()
         self.port = httpx.URL(self.url).port

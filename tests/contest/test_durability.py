@@ -1,5 +1,6 @@
 """The server is killed, moved or restored, and loses nothing."""
 
+import json
 import shutil
 import socket
 from contextlib import suppress
@@ -98,6 +99,8 @@ def test_a_contest_in_the_first_format_keeps_opening_rating_and_serving(old):
     require("bwrap")
     games, table = export(old), ratings(old)
     assert {bot: row["games"] for bot, row in table.items()} == {"entrant-a": 4, "house": 8}
+    pairs = json.loads(arena("ratings", old, "--crosstable", "--format", "json").stdout)["crosstable"]
+    assert [(pair["bot"], pair["games"]) for pair in pairs] == [("entrant-a", 4), ("house", 4)]
     assert ratings(old / "rounds" / "week-1")["entrant-a"]["games"] == 2
     config = old / "contest.toml"
     config.write_text(config.read_text().replace("games_per_version = 4", "games_per_version = 6"))

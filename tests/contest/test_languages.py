@@ -1,8 +1,10 @@
+import subprocess
+
 import pytest
 
 from arena.bundled import LANGUAGES
-from tests.contest.hosting import serving
-from tests.support import arena, ratings, require, wait_until
+from tests.contest.hosting import make_contest, serving
+from tests.support import arena, ratings, require, wait_until, write
 
 
 @pytest.mark.toolchain
@@ -27,3 +29,15 @@ def test_all_six_starters_are_built_and_rated_in_the_sandbox(tmp_path):
     table = ratings(cup)
     assert sorted(table) == sorted(everyone)
     assert all(row["elo"] and not row["forfeits"] and row["status"] == "ok" for row in table.values())
+
+
+@pytest.mark.toolchain
+def test_a_static_binary_may_come_ready_built(tmp_path):
+    require("bwrap", "g++")
+    bot = tmp_path / "bot"
+    arena("new", "cpp", bot)
+    subprocess.run(["g++", "-std=c++17", "-static", "-o", "bot", "main.cpp"], cwd=bot, check=True)
+    write(bot / "bot.toml", 'command = "./bot"\ntransport = "stdio"\nexclude = ["*.cpp", "*.hpp"]')
+    key = make_contest(tmp_path / "cup").accounts.invite("a", [])
+    with serving(tmp_path / "cup") as server:
+        assert "nothing to build" in server.submit(key, bot).stderr

@@ -1,0 +1,42 @@
+from tests.contest.hosting import make_contest, quick_bot, serving
+from tests.support import export, ratings, require, wait_until, write
+from tests.tournament.test_cluster import cluster  # noqa: F401
+
+
+def test_a_version_that_stops_starting_is_withdrawn_and_the_others_play_on(tmp_path):
+    require("bwrap")
+    cup, shared = tmp_path / "cup", tmp_path / "shared"
+    shared.mkdir()
+    contest = make_contest(cup, f'games_per_version = 1000000\nsandbox_folders = "{shared}"', ("h1", "h2"))
+    key = contest.accounts.invite("fickle", [])
+    fickle = quick_bot(first=f"import os\nif os.path.exists('{shared}/sulk'): raise SystemExit('in private')")
+    with serving(cup) as server:
+
+        def row():
+            return server.get("api/bot", params={"name": "fickle"}).json().get("rating", {})
+
+        number = server.upload(key, fickle)
+        assert server.verdict(key, number)["state"] == "accepted"
+        write(shared / "sulk", "")
+        wait_until(lambda: row().get("status") == "withdrawn")
+        assert "failed to start" in row()["reason"]
+        assert "in private" not in server.get("bot?name=fickle").text + str(row())
+        assert "in private" in server.get(f"submissions/{number}", key).text
+        before = server.games()["h1"]
+        wait_until(lambda: server.games()["h1"] > before)
+
+
+def test_the_queue_and_the_ladder_run_on_a_cluster_with_three_seats(tmp_path, cluster):  # noqa: F811
+    require("bwrap")
+    address, worker = cluster
+    worker("only")
+    cup = tmp_path / "cup"
+    key = make_contest(cup, "games_per_version = 3\nrules.players = 3", ("h1", "h2")).accounts.invite("a", [])
+    files = quick_bot('build = ["cp", "source.py", "bot.py"]')
+    files["source.py"] = files.pop("bot.py")
+    with serving(cup, "--scheduler", address) as server:
+        assert server.verdict(key, server.upload(key, files))["state"] == "accepted"
+        server.rests_with("a")
+    assert {bot: row["games"] for bot, row in ratings(cup).items()} == {"a": 3, "h1": 3, "h2": 3}
+    assert len({record["deck"] for record in export(cup)}) == 1
+    assert (len(list(tmp_path.glob("only/**/source.py"))), list(cup.glob("builds/*/*/bot.py"))) == (1, [])
