@@ -9,7 +9,7 @@ from arena.tournament.checkup import Checkup, Exercise, Step
 from arena.tournament.pool import Pool
 from arena.tournament.progress import Watcher
 
-CHECK_GAMES = 20
+CHECK_GAMES = 10
 _LATER = "The server failed to check this version, and will try again. If that lasts, tell the organiser."
 
 

@@ -39,7 +39,7 @@ def test_sigkill_during_an_upload_a_build_and_play(tmp_path):
     require("bwrap")
     cup, shared = tmp_path / "cup", tmp_path / "shared"
     shared.mkdir()
-    contest = make_contest(cup, f'games_per_version = 1000000\nsandbox_folders = ["{shared}"]')
+    contest = make_contest(cup, f'games_per_version = 1000\nsandbox_folders = ["{shared}"]')
     keys = contest.accounts.invite_all(["a", "b"], [], False)
     held = quick_bot(f'build = ["sh", "-c", "until [ -e {shared}/go ]; do sleep 0.05; done"]')
 
@@ -84,6 +84,8 @@ def test_sigkill_during_an_upload_a_build_and_play(tmp_path):
             assert results.faults() == []
 
     shutil.rmtree(cup)
+    config = tmp_path / "copy" / "contest.toml"
+    config.write_text(config.read_text().replace("games_per_version = 1000", "games_per_version = 2000"))
     with serving(tmp_path / "copy") as server:
         before = server.games()["a"]
         wait_until(lambda: server.games()["a"] > before)

@@ -7,7 +7,7 @@ def test_a_version_that_stops_starting_is_withdrawn_and_the_others_play_on(tmp_p
     require("bwrap")
     cup, shared = tmp_path / "cup", tmp_path / "shared"
     shared.mkdir()
-    contest = make_contest(cup, f'games_per_version = 1000000\nsandbox_folders = "{shared}"', ("h1", "h2"))
+    contest = make_contest(cup, f'games_per_version = 1000\nsandbox_folders = "{shared}"', ("h1", "h2"))
     key = contest.accounts.invite("fickle", [])
     fickle = quick_bot(first=f"import os\nif os.path.exists('{shared}/sulk'): raise SystemExit('in private')")
     with serving(cup) as server:
