@@ -70,13 +70,13 @@ def patterns(lines: Iterable[str]) -> GitIgnoreSpec:
 
 
 def read_stamp(folder: Path) -> dict[str, Any]:
-    """What the last build in this folder was made from, and which files it made."""
+    """What the builds in this folder were made from, and which files they made."""
     path = folder / BUILD_STAMP
     try:
         # A stranger's build may have left a link, a pipe or a mountain under this name.
         if path.is_symlink() or not path.is_file() or path.stat().st_size > 1 << 24:
             return {}
         stamp = json.loads(path.read_bytes())
-        return {"source": stamp["source"], "products": [str(name) for name in stamp["products"]]}
+        return {"sources": dict(stamp["sources"]), "products": [str(name) for name in stamp["products"]]}
     except (OSError, ValueError, KeyError, TypeError, RecursionError):
         return {}

@@ -4,7 +4,7 @@ import os
 import shlex
 import sys
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Literal
 
@@ -49,17 +49,25 @@ class Program:
     transport: Transport = "unix"
     env: Mapping[str, str] = field(default_factory=dict)
     python: str | None = None
-    """The interpreter; None for that of the arena which starts the bot."""
+    """The interpreter. By default a .venv in its folder, or else that of the arena which starts it."""
     build: tuple[str, ...] = ()
     cores: int = 1
     limits: Limits = field(default_factory=Limits)
     sandbox: Sandbox | None = None
+    play_only: tuple[str, ...] = ()
+    """The variables of `env` that its build does not get."""
+
+    def for_building(self) -> "Program":
+        return replace(self, env={key: value for key, value in self.env.items() if key not in self.play_only})
 
     def words(self, command: Sequence[str]) -> list[str]:
         """`command` or `build` as it is run."""
         if command[0].lower().endswith(".py"):
             command = ["python", *command]
-        return [(self.python or sys.executable) if word == "python" else word for word in command]
+        # Looked for only now, since the build may have made it.
+        own = self.folder / ".venv" / "bin" / "python"
+        python = self.python or (str(own) if not self.sandbox and os.path.exists(own) else sys.executable)
+        return [python if word == "python" else word for word in command]
 
     def shown(self, command: Sequence[str]) -> str:
         return f"{shlex.join(self.words(command))}   (in {self.folder})"

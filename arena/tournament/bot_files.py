@@ -31,8 +31,9 @@ class BotFiles:
         found = dict(self._under(self.root, products, use_gitignore=True)) if self.root else {}
         for path in self._named([*program.command, *program.build]):
             # What a build makes follows from the other files, and is seldom the same twice.
-            made = program.build and self.root and path.is_relative_to(self.root)
-            if not made and not self._among(self.name_of(path), products):
+            # Without a `path` those are not known, so there it has to stand for them.
+            made = self.root and (path.is_relative_to(self.root) or self._among(self.name_of(path), products))
+            if not (program.build and made):
                 found[self.name_of(path)] = path
         for path in self.inputs:
             found.update(self._under(path, set(), use_gitignore=False))
@@ -79,6 +80,7 @@ class Version:
     """A bot as it was at one moment. Raises UsageError, with text that follows the bot's name."""
 
     def __init__(self, program: Program, files: BotFiles) -> None:
+        self._program, self._files = program, files
         try:
             self.paths = files.paths(program)
             self._marks = {name: _mark(path) for name, path in self.paths.items()}
@@ -93,6 +95,12 @@ class Version:
             "env": dict(program.env),
             "files": self.digests,
         }
+
+    def additions(self) -> list[str]:
+        try:
+            return sorted(self._files.paths(self._program).keys() - self.paths.keys())
+        except (OSError, UsageError):
+            return []
 
     def edits(self) -> list[str]:
         """What has happened to its files since. A file that was only touched has not changed."""

@@ -7,6 +7,7 @@ import os
 import threading
 from collections.abc import Callable, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 
 from arena.conduct import show_exit
@@ -55,31 +56,68 @@ def build_all(
     return asyncio.run(everything())
 
 
+def sharing_builds(players: Sequence[Player]) -> list[Player]:
+    """A folder holds one build. So that sees only the variables on which all its bots agree."""
+    sharers: dict[Path, list[Program]] = {}
+    for player in players:
+        if player.program and player.program.build:
+            sharers.setdefault(player.program.folder, []).append(player.program)
+
+    def shared(player: Player) -> Player:
+        program = player.program
+        if not (program and program.build and player.files):
+            return player
+        others = sharers[program.folder]
+        if _has_own_folder(player.files) and (
+            rival := next((o for o in others if o.build != program.build), None)
+        ):
+            problem = f'shares its folder with "{rival.name}", which has another `build`: give each a copy'
+            return Player(player.name, problem=problem)
+        twins = [other.env for other in others if other.build == program.build]
+        differing = [key for key, value in program.env.items() if any(env.get(key) != value for env in twins)]
+        return replace(player, program=replace(program, play_only=tuple(differing)))
+
+    return list(map(shared, players))
+
+
 async def ensure_built(
-    program: Program, files: BotFiles, on_build: Callable[[str], None] = lambda _: None
+    program: Program, files: BotFiles, on_build: Callable[[str], None] = lambda _: None, parcel: str = ""
 ) -> str | None:
-    """Returns the problem, if there is one, as text that follows the bot's name."""
+    """Returns the problem, if there is one, as text that follows the bot's name.
+
+    `parcel` is the key of files that never change, and so need no look.
+    """
     if not program.build:
         return None
-    lock = os.open(program.folder, os.O_RDONLY)
+    program, folder = program.for_building(), program.folder
+    # Bots that only run in a folder may each have a build of their own there.
+    slot = "" if _has_own_folder(files) else hash_of(program.build)
+    lock = os.open(folder, os.O_RDONLY)
     try:
         # Several bots, workers or runs may share the folder.
         while not _try_lock(lock):
             await asyncio.sleep(0.1)
-        stamp, source = read_stamp(program.folder), _source(program, files)
-        products = [name for name in stamp.get("products", []) if os.path.lexists(program.folder / name)]
-        if source and stamp == {"source": source, "products": products}:
+        stamp = read_stamp(folder)
+        made_from, known = dict(stamp.get("sources", {})), stamp.get("products", [])
+        products = [name for name in known if os.path.lexists(folder / name)]
+        source = parcel or _source(program, files)
+        if source and made_from.get(slot) == source and (parcel or products == known):
             return None
         on_build(program.name)
-        before = _contents(program, files)
-        try:
-            _write_stamp(program.folder, None, products)
-            problem = await _run(program)
-        finally:
-            products = sorted({*products, *(_contents(program, files) - before)})
-            _write_stamp(program.folder, None, products)
+        made_from.pop(slot, None)
+        for _ in range(2):
+            before, digests = _contents(program, files), _digests(program, files) or {}
+            try:
+                _write_stamp(folder, made_from, products)
+                problem = await _run(program)
+            finally:
+                products = sorted({*products, *(_contents(program, files) - before)})
+                _write_stamp(folder, made_from, products)
+            # A file that was saved while the compiler ran may not be in the build.
+            if problem or not files.root or parcel or digests == (_digests(program, files) or {}):
+                break
         if problem is None:
-            _write_stamp(program.folder, _source(program, files), products)
+            _write_stamp(folder, made_from | {slot: parcel or _source(program, files)}, products)
         return problem
     except UsageError as error:
         return str(error)
@@ -124,10 +162,24 @@ def _try_lock(folder: int) -> bool:
     return True
 
 
+def _has_own_folder(files: BotFiles) -> bool:
+    return bool(files.root and files.root.is_dir())
+
+
+def _digests(program: Program, files: BotFiles) -> dict[str, str] | None:
+    if files.root:
+        return Version(program, files).digests
+    # Without a `path`, any file of its folder may be a source. None if they are too many to tell.
+    with suppress(UsageError):
+        return Version(program, replace(files, root=files.folder)).digests
+    return None
+
+
 def _source(program: Program, files: BotFiles) -> str | None:
-    """None for a bot whose files we cannot know, which is built every time."""
-    digests = Version(program, files).digests
-    return hash_of([program.build, digests]) if digests else None
+    """It covers which words of the command are files, so that a program which is gone is built again."""
+    digests = _digests(program, files)
+    present = [os.path.isfile(program.folder / word) for word in program.command if not os.path.isabs(word)]
+    return hash_of([program.build, dict(program.env), digests, present]) if digests else None
 
 
 def _contents(program: Program, files: BotFiles) -> set[str]:
@@ -136,9 +188,9 @@ def _contents(program: Program, files: BotFiles) -> set[str]:
     return {name for name in names if not name.startswith(BUILD_STAMP)}
 
 
-def _write_stamp(folder: Path, source: str | None, products: list[str]) -> None:
+def _write_stamp(folder: Path, sources: dict[str, str | None], products: list[str]) -> None:
     # In a folder that is read-only, the build just runs each time.
     with suppress(OSError):
         (folder / BUILD_STAMP).unlink(missing_ok=True)
         with (folder / BUILD_STAMP).open("x") as stamp:
-            json.dump({"source": source, "products": products}, stamp)
+            json.dump({"sources": sources, "products": products}, stamp)

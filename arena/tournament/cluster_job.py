@@ -44,8 +44,12 @@ def play(
             labels[program.name], parcel, program, Path(worker.local_directory, "arena-bots")
         )
         programs.append(there)
-        if problem := asyncio.run(ensure_built(there, files)):
+        if problem := asyncio.run(ensure_built(there, files, parcel=labels[program.name].key)):
             problems[program.name] = problem
+    if problems and leg.series:
+        # The bot has been built elsewhere, so the trouble is this worker's.
+        name, problem = problems.popitem()
+        return f"on the worker {worker.address}, {name} {problem}"
     if problems:
         reports.put(pickle.dumps((job, Report(withdrawn=problems))))
         return None

@@ -54,7 +54,8 @@ def pack(program: Program, files: BotFiles) -> tuple[Label, bytes, Program]:
     )
     folder = str(files.folder.relative_to(top))
     runnable = [name for name, path in paths.items() if os.access(path, os.X_OK)]
-    return Label(hash_of([folder, there.build, version.digests, runnable]), folder), data.getvalue(), there
+    build = [there.build, dict(there.for_building().env), bool(there.sandbox)] if there.build else None
+    return Label(hash_of([folder, build, version.digests, runnable]), folder), data.getvalue(), there
 
 
 def unpack(label: Label, data: bytes, program: Program, depot: Path) -> tuple[Program, BotFiles]:

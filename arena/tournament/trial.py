@@ -11,6 +11,7 @@ from arena.referee.leg import Leg, Report, Terms
 from arena.referee.program import Program
 from arena.text import indent
 from arena.tournament.bot_files import Version
+from arena.tournament.building import sharing_builds
 from arena.tournament.players import Player
 from arena.tournament.pool import MOST_BREAKDOWNS, Pool, next_job
 from arena.tournament.progress import Watcher
@@ -41,6 +42,7 @@ class Field:
 
 def prepare(players: Sequence[Player], pool: Pool, stop: threading.Event, watcher: Watcher) -> Field:
     """Builds the bots and takes their versions, in that order, since a build may touch their files."""
+    players = sharing_builds(players)
     entered = Field(
         {player.name: player for player in players},
         {each.name: each.problem for each in players if each.problem},

@@ -25,7 +25,7 @@ def test_build_output_and_history_stay_at_home(tmp_path):
     files = {
         "bot.toml": 'command = "./bot"\nbuild = "make"\nexclude = "notes/"\ninputs = "weights"',
         ".gitignore": "target/\nweights/",
-        ".arena-build": json.dumps({"source": "x", "products": ["bot"]}),
+        ".arena-build": json.dumps({"sources": {}, "products": ["bot"]}),
     }
     others = ["bot", "src/main.c", "target/a.o", ".git/HEAD", "notes/a", "weights/w", "node_modules/a/b.js"]
     assert set(sent(folder_of(tmp_path, files | dict.fromkeys(others, "x")))) == {
