@@ -72,6 +72,12 @@ def install_and_use(tmp_path, python, *requirements):
         server.wait()
 
 
+def test_make_demo_sets_up_a_fresh_clone(tmp_path, repository):
+    require("make")
+    run("git", "clone", "-q", repository, tmp_path / "clone")
+    assert re.search(r"3 +random", run("make", "demo", f"PYTHON={sys.executable}", cwd=tmp_path / "clone"))
+
+
 def test_the_wheel_installs_one_name_with_the_samples_and_the_proto(wheel):
     names = zipfile.ZipFile(wheel).namelist()
     assert {name.split("/")[0] for name in names if ".dist-info" not in name} == {"arena"}
