@@ -9,6 +9,7 @@ from typing import Literal
 from arena.text import show_seconds
 
 Reason = Literal["timeout", "crash", "illegal"]
+_ALLOWANCE = "(a move's time and the overtime that was left)"
 
 
 @dataclass(frozen=True)
@@ -38,13 +39,21 @@ class Fault:
         """Labelled lines for a person, all but the output."""
         facts = [("Cause", f"{self.reason}: it {self.detail}")]
         if self.used is not None:
-            allowed = f"{show_seconds(self.allowed)} allowed" if self.allowed else "the clock was off"
+            allowed = (
+                f"{show_seconds(self.allowed)} allowed {_ALLOWANCE}" if self.allowed else "the clock was off"
+            )
             facts.append(("Time", f"{show_seconds(self.used)} used, {allowed}"))
         if self.exit_status is not None:
             facts.append(("Process", show_exit(self.exit_status)))
         else:
             facts.append(("Process", "stopped by the referee" if self.restarted else "kept running"))
-        return [*facts, ("Limit", f"{self.limit} was the cause" if self.limit else "none was the cause")]
+        return [
+            *facts,
+            (
+                "Limit",
+                f"{self.limit} was the cause" if self.limit else "no limit on memory or size was passed",
+            ),
+        ]
 
 
 def show_exit(status: int) -> str:

@@ -64,6 +64,18 @@ def printable(text: str) -> str:
     return _CONTROLS.sub(lambda match: ascii(match[0])[1:-1], text)
 
 
+def wrapped(text: str, stream: TextIO) -> str:
+    """On a terminal, breaks prose between words. An indented line is a command or output, and stays whole."""
+    if not stream.isatty():
+        return text
+    import shutil
+    import textwrap
+
+    width = max(40, shutil.get_terminal_size().columns - 1)
+    wrapper = textwrap.TextWrapper(width, break_long_words=False, break_on_hyphens=False)
+    return "\n".join([line if line[:1].isspace() else wrapper.fill(line) for line in text.split("\n")])
+
+
 def clean_name(name: str) -> str:
     """One spelling for a name, whichever system it was typed on."""
     return " ".join(printable(unicodedata.normalize("NFC", name)).split())

@@ -71,7 +71,7 @@ def test_the_python_of_a_page_runs(tmp_path, name):
 def assert_parses(line):
     words = shlex.split(re.split(r" [|>] |\)|\\$", line)[0], comments=True)[1:]
     command = main
-    while isinstance(command, click.Group) and words and not words[0].startswith("-"):
+    while isinstance(command, click.Group) and words and words[0][0].isalpha():
         command = command.get_command(click.Context(command), words.pop(0))
         assert command, line
     known = {
@@ -111,7 +111,7 @@ def all_commands(group=main, path=()):
 def test_every_help_has_an_example_that_parses():
     for path, command in all_commands():
         examples = re.findall(r"arena [a-z].*", command.help.partition("Example")[2])
-        assert any(example.startswith(" ".join(["arena", *path])) for example in examples), path
+        assert any(" ".join(["arena", *path]) in example for example in examples), path
         for example in examples:
             assert_parses(example)
 
@@ -121,7 +121,7 @@ def test_every_config_key_is_in_the_manual():
     sections = [Config.model_fields[name].annotation for name in ("rules", "clock", "limits", "remote")]
     for model in (Config, BotEntry, *sections):
         for key in model.model_fields:
-            assert re.search(rf"[`.\[\n]{key}[`.\] ]", manual), key
+            assert re.search(rf"[`.\[\n#] ?{key}[`.\] ]", manual), key
 
 
 def test_the_transcript_is_real(tmp_path):

@@ -41,11 +41,13 @@ class Commands(click.Group):
             sys.stdout.flush()
             return result
         except ArenaError as error:
-            from arena.text import printable
+            from arena.text import printable, wrapped
 
-            click.echo(printable(str(error)), err=True)
+            click.echo(wrapped(printable(str(error)), sys.stderr), err=True)
             ctx.exit(error.exit_status)
         except KeyboardInterrupt:
+            if sys.stderr.isatty():
+                click.echo(err=True)
             ctx.exit(INTERRUPTED)
         except OSError as error:
             # What is still buffered would fail again on the way out.

@@ -66,6 +66,7 @@ def compare(
       arena compare mybot mybot-old --move 50ms
     """
     import json
+    import time
 
     from arena.cli.terminal import interruption, note, say
 
@@ -83,16 +84,25 @@ def compare(
         config = duel_config(settings, players, {"games": games, "seed": seed, "time_limit": time_limit})
         first, second = (player.name for player in players)
         comparison = Comparison(first, second, test, (config.games + 1) // 2, allow_forfeits, interrupt.stop)
-        with options.open_pool(workers, scheduler) as pool, ComparisonLine(comparison) as line:
+        with (
+            options.open_pool(workers, scheduler) as pool,
+            ComparisonLine(comparison) as line,
+            options.not_twice(fresh),
+        ):
+            began = time.monotonic()
             folder = duel_folder(out, config, players, pool, interrupt.stop, line, fresh)
             outcome = Run(
-                config, players, folder, pool, line, interrupt.stop, fresh=fresh, in_order=True
+                config, players, folder, pool, line, interrupt.stop, fresh=fresh, in_order=True, began=began
             ).play()
         if outcome.began:
             with Results(folder) as results:
                 if faults := describe_faults(results):
                     note(faults)
-            note(f"The games are in {folder}.")
+                stored = results.count() - outcome.new_games
+            earlier = f" {stored:,} were there already; --fresh would play them anew." if stored else ""
+            note(f"The games are in {folder}.{earlier}")
+            if comparison.verdict == "undecided" and not outcome.complete:
+                note(f"Run the same command again{' without --fresh' * fresh} to go on.")
         if form == "json":
             click.echo(json.dumps(comparison.as_json() | {"out": str(folder)}, ensure_ascii=False, indent=2))
         else:

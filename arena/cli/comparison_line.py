@@ -18,6 +18,11 @@ class ComparisonLine(ProgressLine):
 
     def progress(self, progress: Progress) -> None:
         test = self._comparison.test
+        if not test.pairs:
+            self.show(None, "Playing the first games")
+            return
         way = min(1.0, test.llr / (test.upper if test.llr > 0 else test.lower))
         goal = "stronger" if test.llr > 0 else "not stronger"
-        self.show(way, f'{abs(way):.0%} of the way to "{goal}"; {self._comparison.lead}')
+        elo, low, high = test.elo()
+        lead = f"{2 * test.pairs:,} games, {elo:+.0f} ±{(high - low) / 2:.0f} Elo"
+        self.show(way, f'{lead}; {abs(way):.0%} of the way to "{goal}"')

@@ -1,10 +1,13 @@
 """Options that several commands share."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
+
+from arena.errors import ArenaError
 
 if TYPE_CHECKING:
     from arena.tournament.config import Settings
@@ -86,6 +89,17 @@ def bots_from(references: Sequence[str], settings: "Settings", config: Path | No
     return find_bots(
         references, settings.bot_limits, sandbox_of(settings, config.parent if config else Path())
     )
+
+
+@contextmanager
+def not_twice(deleting: bool) -> Iterator[None]:
+    """An error's advice to repeat the command must not make it delete games once more."""
+    try:
+        yield
+    except ArenaError as error:
+        if deleting and "same command" in str(error):
+            raise type(error)(f"{error} Leave out --fresh and --again then.") from None
+        raise
 
 
 def formats(*names: str) -> Callable[[F], F]:

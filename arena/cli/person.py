@@ -67,6 +67,9 @@ class Person(Bot):
                 raise Quit from None
             if typed.strip().lower() in ("q", "quit", "exit"):
                 raise Quit
+            if typed.strip().lower() in ("?", "h", "help"):
+                say("Type a move's number, or its cards, as in 6S or 10h. A trump has a double frame.")
+                continue
             matches = moves_meant(typed, turn.legal)
             if len(matches) == 1:
                 return matches[0]

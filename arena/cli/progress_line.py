@@ -1,5 +1,6 @@
 """Shows a run's progress on standard error: a bar on a terminal, a line now and then in a log."""
 
+import sys
 import time
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
@@ -12,7 +13,7 @@ from rich.table import Table
 from rich.text import Text
 
 from arena.cli.terminal import console
-from arena.text import plural, printable, show_seconds
+from arena.text import plural, printable, show_seconds, wrapped
 from arena.tournament.progress import Progress, Watcher
 
 
@@ -45,7 +46,7 @@ class ProgressLine(Watcher):
 
     def notice(self, text: str) -> None:
         with suppress(OSError):
-            self._console.print(Text(printable(text)), soft_wrap=True)
+            self._console.print(Text(wrapped(printable(text), sys.stderr)), soft_wrap=True)
 
     def invite(self, address: str, tokens: Mapping[str, str], tls: bool) -> None:
         variables = f"ARENA_ADDRESS={address} ARENA_RECONNECT=1{' ARENA_TLS=1' if tls else ''}"
@@ -74,8 +75,10 @@ class ProgressLine(Watcher):
         now = time.monotonic()
         if self._console.is_interactive:
             grid = Table.grid(padding=(0, 1))
-            grid.add_column(width=min(24, self._console.width // 4))
-            grid.add_column()
+            bar = min(24, self._console.width // 5)
+            grid.add_column(width=bar)
+            # Short of the edge, or the terminal's echo of Ctrl-C would begin a line that is never cleared.
+            grid.add_column(width=max(10, self._console.width - bar - 5))
             grid.add_row(
                 ProgressBar(total=None if done is None else 1, completed=done or 0), Text(printable(text))
             )

@@ -19,6 +19,8 @@ def print_table(header: Sequence[str], rows: Sequence[Sequence[str]], left: int)
     table = Table(
         box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True, padding=(0, 1, 0, 0)
     )
+    if console().is_terminal:
+        rows = [[*row[:left], _shortened(row[left]), *row[left + 1 :]] for row in rows]
     for index, title in enumerate(header):
         name = index == left
         table.add_column(Text(title), justify="left" if name else "right", no_wrap=not name, overflow="fold")
@@ -27,6 +29,11 @@ def print_table(header: Sequence[str], rows: Sequence[Sequence[str]], left: int)
             *[Text(printable(cell), "bold" if index == left else "") for index, cell in enumerate(row)]
         )
     console().print(table)
+
+
+def _shortened(name: str) -> str:
+    """Hand-ins from a course site differ at either end."""
+    return name if len(name) <= 40 else f"{name[:26]}…{name[-13:]}"
 
 
 def _percent(share: float | None) -> str:
@@ -68,9 +75,11 @@ def print_standings(standings: Standings) -> None:
             say(f"{row.bot} ({row.status}) {row.public_reason.removesuffix('.')}.")
 
 
-def print_times(standings: Standings) -> None:
-    rows = []
-    for row in standings.rows:
+def print_times(standings: Standings, most: int | None = None) -> None:
+    """Of more than `most` bots, only those that came nearest to the clock."""
+    slowest = sorted(standings.rows, key=lambda row: -row.times.most)[:most]
+    cut, rows = len(slowest) < len(standings.rows), []
+    for row in slowest if cut else standings.rows:
         times = [show_seconds(each) for each in (row.times.mean, row.times.percentile(99), row.times.most)]
         counts = [row.forfeits["timeout"], row.forfeits["crash"], row.forfeits["illegal"]]
         if row.times.moves or any(counts):
@@ -80,7 +89,17 @@ def print_times(standings: Standings) -> None:
     if rows:
         say()
         print_table(
-            ["Time a move", "Mean", "99th pct", "Most", "Timeouts", "Crashes", "Illegal"], rows, left=0
+            [
+                "Slowest bots" if cut else "Time a move",
+                "Mean",
+                "99th pct",
+                "Most",
+                "Timeouts",
+                "Crashes",
+                "Illegal",
+            ],
+            rows,
+            left=0,
         )
 
 

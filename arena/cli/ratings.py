@@ -35,6 +35,11 @@ def ratings(source: Path, form: str, crosstable: bool, anchor: str | None) -> No
     standings = (
         ladder_standings(Contest(source), fixed) if is_contest(source) else standings_from(source, fixed)
     )
+    if standings.games < standings.planned and form != "table":
+        unfinished = f"{standings.games:,} of {standings.planned:,} games are played"
+        click.echo(
+            f"Only {unfinished}, so scores may be against different opponents. Elo allows for that.", err=True
+        )
     if form == "json":
         data = sheets.as_json(standings) | (
             {"crosstable": sheets.crosstable_json(standings)} if crosstable else {}

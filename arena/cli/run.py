@@ -63,13 +63,17 @@ def run(
                 "Remote bots connect to this process, so they cannot play on a cluster: drop --scheduler."
             )
         folder = out or Path("results", config.name.replace("/", "-").strip(".") or "tournament")
-        with options.open_pool(workers, scheduler) as pool, ProgressLine() as line:
+        with (
+            options.open_pool(workers, scheduler) as pool,
+            ProgressLine() as line,
+            options.not_twice(fresh or bool(again)),
+        ):
             base = path.parent if path else Path()
             outcome = Run(
                 config, players, folder, pool, line, interrupt.stop, base, fresh, [*map(clean_name, again)]
             ).play()
         if outcome.began:
-            _sum_up(outcome, folder, time.monotonic() - began, interrupt.happened)
+            _sum_up(outcome, folder, time.monotonic() - began, interrupt.happened, fresh or bool(again))
     if interrupt.happened and not outcome.complete:
         raise click.exceptions.Exit(INTERRUPTED)
     if not outcome.began:
@@ -80,7 +84,7 @@ def run(
         raise click.exceptions.Exit(1)
 
 
-def _sum_up(outcome: "Outcome", folder: Path, seconds: float, interrupted: bool) -> None:
+def _sum_up(outcome: "Outcome", folder: Path, seconds: float, interrupted: bool, deleted: bool) -> None:
     import shlex
     from contextlib import suppress
 
@@ -95,14 +99,12 @@ def _sum_up(outcome: "Outcome", folder: Path, seconds: float, interrupted: bool)
     with Results(folder) as results, suppress(*[OSError] * interrupted):
         standings = standings_of(results)
         print_standings(standings)
-        print_times(standings)
+        print_times(standings, most=10)
         if faults := describe_faults(results):
             say(faults)
         game = next(results.games(), None)
     if outcome.edited:
-        note(
-            f"\nThese bots were edited during the run, and played no more:\n{explain_changes(outcome.edited)}"
-        )
+        note(f"\nThese bots had files changed, and played no more:\n{explain_changes(outcome.edited)}")
     if outcome.complete and not outcome.new_games and standings.games >= standings.planned:
         note("\nEvery game was played already. Raise `games` for more, or add --fresh to start again.")
     else:
@@ -115,7 +117,7 @@ def _sum_up(outcome: "Outcome", folder: Path, seconds: float, interrupted: bool)
             if outcome.complete
             else "The time is up"
         )
-        note(f"{why}. Run the same command again to go on.")
+        note(f"{why}. Run the same command again{' without --fresh or --again' * deleted} to go on.")
     if game:
         quoted = shlex.quote(str(folder))
         commands = [f"serve {quoted}", f"ratings {quoted} --crosstable", f"replay {quoted} {game.id}"]

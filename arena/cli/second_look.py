@@ -107,7 +107,7 @@ class SecondLook:
         if isinstance(choice, Failure):
             what = choice.detail
         elif not good:
-            what = f"answers {choice}, which is out of range"
+            what = "chooses none of the legal moves"
         else:
             what = f"plays {legal[choice]}" + (
                 "" if str(legal[choice]) == played else f"; the record has {played}"

@@ -9,7 +9,7 @@ from contextlib import contextmanager, suppress
 from rich.console import Console
 from rich.text import Text
 
-from arena.text import printable
+from arena.text import printable, wrapped
 
 
 def console(stderr: bool = False) -> Console:
@@ -20,7 +20,9 @@ def console(stderr: bool = False) -> Console:
 
 
 def say(text: str = "", style: str = "", stderr: bool = False) -> None:
-    console(stderr).print(Text(printable(text), style), soft_wrap=True)
+    console(stderr).print(
+        Text(wrapped(printable(text), sys.stderr if stderr else sys.stdout), style), soft_wrap=True
+    )
 
 
 def note(text: str = "", style: str = "") -> None:

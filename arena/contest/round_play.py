@@ -12,6 +12,7 @@ from arena.errors import UsageError
 from arena.results import DATABASE, Store
 from arena.text import plural
 from arena.tournament.config import Config
+from arena.tournament.players import Player
 from arena.tournament.pool import Pool
 from arena.tournament.progress import Watcher
 from arena.tournament.resuming import changed_settings
@@ -44,11 +45,22 @@ class RoundPlay:
             players = [workshop.player(each, each.entrant) for each in contest.submissions.pinned(which.id)]
             players += [player for player in workshop.house_players() if player.name in which.house]
             config = self._config(which.name, games or which.games, [player.name for player in players])
+            players += self._left_out({player.name for player in players})
             self._check_settings(which, config)
             contest.rounds.set_games(which, config.games)
             return folder, Run(
                 config, players, folder, self.pool, self.watcher, self.stop, contest.path
             ).play()
+
+    def _left_out(self, playing: set[str]) -> list[Player]:
+        """So that the round's sheet has a row for every entrant."""
+        return [
+            Player(
+                entrant.name, problem="is disqualified" if entrant.disqualified else "had no accepted version"
+            )
+            for entrant in self.workshop.contest.accounts.all()
+            if entrant.name not in playing
+        ]
 
     def _clear_queue(self) -> None:
         """What was uploaded in time takes part. With no server up, it is checked here."""

@@ -1,6 +1,7 @@
 """Seats for bots that the referee starts: one fresh process for each `open`."""
 
 import asyncio
+import re
 import secrets
 from abc import abstractmethod
 from collections.abc import Mapping
@@ -19,6 +20,7 @@ from arena.referee.seat import Failure, Line, Seat
 from arena.referee.stdio_line import CLOSED, StdioLine
 from arena.text import show_size
 
+_LEFT_EARLY = "exited before it said hello"
 EXIT_SECONDS = 1.0
 """How long a bot may linger after its stream has ended."""
 _FEW_CONNECTIONS = (("grpc.max_allowed_incoming_connections", 4), ("grpc.max_concurrent_streams", 4))
@@ -79,6 +81,10 @@ class LocalSeat(Seat):
             failure and failure.detail in (DROPPED.detail, CLOSED.detail) and remains.exit_status is not None
         ):
             failure = Failure("crash", "exited" if remains.exit_status >= 0 else "was killed by a signal")
+        elif failure and failure.detail == _LEFT_EARLY and remains.exit_status:
+            # The kind of error is fit for a grade sheet, which its text may not be.
+            kinds = re.findall(r"^\w{1,30}Error\b", remains.output, re.MULTILINE | re.ASCII)
+            failure = Failure("crash", "crashed as it started" + (f" ({kinds[-1]})" if kinds else ""))
         return failure, remains
 
     async def dismiss(self) -> None:
@@ -163,7 +169,7 @@ class GrpcSeat(LocalSeat):
         outcome = greeted.result() if greeted.done() else self._refusal
         if isinstance(outcome, GrpcLine):
             return outcome
-        raise CannotStart(outcome.detail if outcome else "exited before it said hello")
+        raise CannotStart(outcome.detail if outcome else _LEFT_EARLY)
 
     async def _hang_up(self, process: Process, failure: Failure | None) -> Failure | None:
         if self._line and failure is None:
@@ -191,7 +197,7 @@ class StdioSeat(LocalSeat):
         line.hand_over()
         await self._start(process, {"ARENA_TRANSPORT": "stdio"})
         if failure := await asyncio.shield(line.greeted):
-            raise CannotStart("exited before it said hello" if failure.reason == "crash" else failure.detail)
+            raise CannotStart(_LEFT_EARLY if failure.reason == "crash" else failure.detail)
         return line
 
     async def _hang_up(self, process: Process, failure: Failure | None) -> Failure | None:

@@ -20,7 +20,7 @@ from arena.referee.process import CannotStart, Remains
 from arena.referee.seat import DRILL, Absent, Failure, Seat, too_many_answers
 from arena.referee.stopwatch import Stopwatch
 from arena.text import indent, show_seconds
-from arena.view import NO_CLOCK_MS
+from arena.view import NO_CLOCK_MS, NO_MOVE
 
 LAST_LOOK_SECONDS = 0.005
 """Between seeing that a bot is overdue and calling it, so that an answer which has arrived is read."""
@@ -212,6 +212,8 @@ class Referee:
 
     def _out_of_range(self, chair: Chair, match: Match, choice: int, used: float) -> None:
         detail = f"answered {choice}, but the legal moves had the indexes 0 to {len(match.game.legal) - 1}"
+        if choice == NO_MOVE:
+            detail = "chose something that is none of its legal moves"
         allowed = self._clock.move + match.view_of(chair.name).overtime_ms / 1000
         fault = Fault(chair.name, "illegal", detail, used=used, allowed=_finite(allowed), restarted=False)
         self._forfeit(match, fault)

@@ -9,10 +9,9 @@ from typing import Any
 from arena.durak.memo import Memo
 from arena.referee.seat import Failure, Line, too_large
 from arena.text import printable
-from arena.view import JsonEncoder
+from arena.view import NO_MOVE, JsonEncoder
 
 CLOSED = Failure("crash", "closed its standard output")
-_OUT_OF_RANGE = 2**32 - 1
 
 
 class StdioLine(Line):
@@ -169,7 +168,7 @@ def _index(value: Any) -> int:
     """protobuf's JSON allows a number in quotes, and 1.0."""
     if isinstance(value, bool) or int(value) != float(value):
         raise ValueError
-    return int(value) if 0 <= int(value) < _OUT_OF_RANGE else _OUT_OF_RANGE
+    return int(value) if 0 <= int(value) < NO_MOVE else NO_MOVE
 
 
 _SHORT_REPLIES: dict[bytes, list[int] | int | Failure] = Memo(_parse)

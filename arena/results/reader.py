@@ -181,6 +181,9 @@ class Results:
             for name, version, manifest, status, reason, times in rows
         }
 
+    def runs(self) -> int:
+        return int(self.db.execute("SELECT count(*) FROM runs").fetchone()[0])
+
     def log_path(self, bot: str) -> Path:
         """Any name that is not plain lower case gets a hash, as some disks ignore letter case."""
         stem = re.sub(r"[^\w-]+", "_", bot)[:48].lstrip("-")

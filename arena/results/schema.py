@@ -119,6 +119,8 @@ def explained(path: Path) -> Iterator[None]:
             raise UsageError(
                 f"{path} is damaged or is no database ({error}). Restore it from a copy."
             ) from None
+        if getattr(error, "sqlite_errorname", "").startswith("SQLITE_BUSY"):
+            raise ArenaError(f"Another program has locked {path}. Close it, and try again.") from None
         cause = error.strerror if isinstance(error, OSError) else error
         raise ArenaError(
             f"Cannot use {path}: {cause}. The games stored so far are intact. Make sure that the disk has "

@@ -20,6 +20,7 @@ from arena.durak.memo import Memo
 from arena.errors import ArenaError, UsageError
 from arena.results.reader import HEARTBEAT_SECONDS, Block, Results, Status, Table, move_times
 from arena.results.schema import explained, migrate
+from arena.text import printable
 
 _LOG_IS_FULL = b"\n[The log ends here, at limits.log. Each fault keeps its own last output.]\n"
 
@@ -45,19 +46,19 @@ class Store(Results):
             raise
 
     def _connect(self) -> sqlite3.Connection:
-        db = sqlite3.connect(self.path, timeout=30, isolation_level=None, check_same_thread=False)
+        db = sqlite3.connect(self.path, timeout=1.5, isolation_level=None, check_same_thread=False)
         migrate(db, self.path)
         db.execute("PRAGMA journal_mode = WAL")
         db.execute("PRAGMA synchronous = NORMAL")
         return db
 
     def close(self) -> None:
-        # Out of WAL mode the results are one file, which can be copied or made read-only.
-        # That fails while a reader has it open or the disk is full, and nothing depends on it.
+        # So that the one file holds everything, also while a reader keeps it open.
+        # That fails on a full disk, and nothing depends on it.
         with suppress(sqlite3.Error):
             self.db.execute("PRAGMA busy_timeout = 100")
             self.db.execute("DELETE FROM meta WHERE key = 'heartbeat'")
-            self.db.execute("PRAGMA journal_mode = DELETE")
+            self.db.execute("PRAGMA wal_checkpoint(TRUNCATE)")
         super().close()
         os.close(self._lock)
 
@@ -103,7 +104,7 @@ class Store(Results):
             self.db.execute(
                 "INSERT INTO bots VALUES (?, '', '{}', ?, ?, NULL) "
                 "ON CONFLICT DO UPDATE SET status = excluded.status, reason = excluded.reason",
-                (name, status, reason),
+                (name, status, printable(reason)),
             )
 
     def remove(self, name: str) -> None:
@@ -207,16 +208,17 @@ class Store(Results):
                 if room >= 0:
                     log.write(output if len(output) <= room else output[:room] + _LOG_IS_FULL)
 
-    def delete_games_of(self, bot: str) -> None:
-        """Their ids stay reserved, so they are played again under the same ones."""
+    def delete_games_of(self, bot: str) -> int:
+        """Returns how many. Their ids stay reserved, so they are played again under the same ones."""
         tables = "SELECT tables.id FROM tables, json_each(tables.bots) WHERE value = ?"
         with self.transaction():
             games = f"SELECT id FROM games WHERE table_id IN ({tables})"
             self.db.execute(f"DELETE FROM faults WHERE bot = ? OR game IN ({games})", (bot, bot))
-            self.db.execute(f"DELETE FROM games WHERE table_id IN ({tables})", (bot,))
+            deleted = self.db.execute(f"DELETE FROM games WHERE table_id IN ({tables})", (bot,))
             self.db.execute("UPDATE bots SET times = NULL WHERE name = ?", (bot,))
             self.set_meta(epoch=secrets.token_hex(8))
             self.log_path(bot).unlink(missing_ok=True)
+        return deleted.rowcount
 
     def clear(self) -> None:
         with self.transaction():

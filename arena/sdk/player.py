@@ -2,11 +2,13 @@
 
 import sys
 from collections.abc import Callable, Sequence
+from functools import lru_cache
 from time import perf_counter
 
 from arena.durak import Event, Move
 from arena.sdk.decoding import Message, events_of
 from arena.sdk.turn import Ending, Start, Transcript, Turn
+from arena.view import NO_MOVE
 
 
 class Bot:
@@ -142,5 +144,11 @@ def _index_of(move: object, turn: Turn) -> int:
     """For a wrong move, an index out of range: that forfeits one game and needs no restart."""
     if isinstance(move, Move) and move in turn.legal:
         return turn.legal.index(move)
-    print(f"The bot returned {move!r}. Return one of the moves in turn.legal.\n{turn}", file=sys.stderr)
-    return len(turn.legal)
+    _complain(f"The bot returned {move!r}. Return one of the moves in turn.legal.")
+    return NO_MOVE
+
+
+@lru_cache(maxsize=1)
+def _complain(text: str) -> None:
+    """Once, however many games in a row have the same mistake. The forfeit's evidence has the position."""
+    print(text, file=sys.stderr)

@@ -93,7 +93,7 @@ class Checkup:
         if entered.problems:
             yield _failure("Build" if program and program.build else "Find", entered.problems[name])
         if program:
-            yield Step("ok", "Build", "up to date" if program.build else "nothing to build")
+            yield Step("ok", "Build", "done" if program.build else "nothing to build")
             start_each(entered, self.terms, self.pool, self.stop, self.watcher)
             if entered.problems:
                 yield _failure("Connect", entered.problems[name])

@@ -2,6 +2,7 @@
 
 import re
 import threading
+import time
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -17,6 +18,7 @@ from arena.tournament.config import Config, Settings, overridden
 from arena.tournament.players import Player
 from arena.tournament.pool import Pool
 from arena.tournament.progress import Watcher
+from arena.tournament.run import alarm
 from arena.tournament.trial import prepare
 from arena.tournament.values import MAX_NAME
 
@@ -47,7 +49,8 @@ def duel_folder(
     """By default named after the versions: the same command resumes, and an edited bot starts anew."""
     names = sorted(player.name for player in players)
     if out is None:
-        versions = prepare(players, pool, stop, watcher).versions
+        with alarm(config.time_limit and time.monotonic() + config.time_limit, stop):
+            versions = prepare(players, pool, stop, watcher).versions
         about = [{name: version.manifest for name, version in versions.items()}, config.fixed, config.seed]
         return Path(
             "results", re.sub(r"[^\w.]+", "-", f"compare {' '.join(names)}")[:80] + f"-{hash_of(about)[:8]}"

@@ -40,6 +40,8 @@ class Dealer:
     table: Table
     blocks: Sequence[Block]
     series_length: int = 1
+    reshuffles: int = 0
+    """Another number gives other decks, for bots that may have seen those of the missing games."""
 
     def game_id(self, number: int, rotation: int) -> int:
         block = self._block(number)
@@ -54,11 +56,12 @@ class Dealer:
         )
         order = tuple(shuffled(bots, self._hash(b"order %d" % lap))) if seats > 2 else bots
         seeds = struct.unpack_from(f">{seats}I", self._hash(b"seeds %d %d" % (number, turn)))
+        deck = b"deck %d %d" % (number, self.reshuffles) if self.reshuffles else b"deck %d" % number
         return Fixture(
             self.game_id(number, rotation),
             block.first_deal + number - block.start,
             order[turn:] + order[:turn],
-            bytes(shuffled(range(60 - self.deck, 60), self._hash(b"deck %d" % number))),
+            bytes(shuffled(range(60 - self.deck, 60), self._hash(deck))),
             tuple([seed >> 1 for seed in seeds]),
             leader,
         )
@@ -96,6 +99,9 @@ class Stretch:
     numbers: Sequence[range]
     leaders: Mapping[int, int | None] = field(default_factory=dict)
     """For series that were begun earlier: who leads the first deal that is missing."""
+
+    breakdowns: int = 0
+    """How often in a row a leg with these games has broken down."""
 
     def __len__(self) -> int:
         return sum(map(len, self.numbers))

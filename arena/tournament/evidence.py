@@ -16,19 +16,22 @@ _FIXES = (
     ("standard output, which", "Keep standard output for replies, and log to standard error."),
     (
         "ran out of time",
-        "Read every request, and answer each turn within its move_ms. Look for an endless loop or wait.",
+        "Read every request, and answer within move_ms: think less, or look for an endless loop or wait.",
     ),
-    (
-        "the legal moves had",
-        "Choose among the turn's legal moves: in Python one of turn.legal, else its index, from 0.",
-    ),
+    ("the legal moves had", "Answer with an index into the turn's `legal`, counting from 0."),
+    ("none of its legal moves", "Return one of the turn's legal moves itself."),
     ("more answers", "Send exactly one choice for each turn, and none for an ending."),
-    ("Traceback", "Mend the error at the end of its output."),
+    (
+        "ModuleNotFoundError",
+        "Install the package in a .venv in its folder, or name an environment with `python`.",
+    ),
+    ("Error", "Mend the error at the end of its output."),
+    ("crashed as it started", "Its output may say why."),
     ("before it said hello", "It must connect and keep running. In Python, end the file with run(choose)."),
     ("dropped the stream", "Keep the one stream open, and go on answering, until the referee closes it."),
     (
         "exited",
-        "Keep running and answering until the referee closes the stream. Its output may say why it left.",
+        "Mend what its output names. Keep running until the referee closes the stream.",
     ),
     ("by a signal", "It crashed, or something killed it. Its output may say where."),
 )

@@ -3,6 +3,7 @@
 import dataclasses
 import os
 import shutil
+import sys
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -16,6 +17,8 @@ from arena.tournament import confining
 from arena.tournament.bot_files import BotFiles
 from arena.tournament.config import BotEntry, BotFile
 from arena.tournament.toml_files import load
+
+ARCHIVES = (".zip", ".gz", ".tar", ".tgz", ".rar", ".7z")
 
 
 @dataclass(frozen=True)
@@ -79,7 +82,9 @@ def _player(
         raise UsageError(f"has a `dir` that is no folder\n{folder}")
     overrides = {key: getattr(entry, key) for key in entry.model_fields_set & BotFile.model_fields.keys()}
     bot = own.model_copy(update=overrides | {"env": own.env | entry.env})
-    command = bot.command or default_command(root, folder)
+    among_others = bool(root and root.is_file() and entry.path and resolve(entry.path, base) != root)
+    command = bot.command or default_command(root, folder, among_others)
+    _refuse_crlf(command, folder)
     inputs = tuple([resolve(each, base if "inputs" in overrides else home) for each in bot.inputs])
     python_base = base if "python" in overrides else home
     if sandbox:
@@ -94,7 +99,7 @@ def _player(
         bot.env,
         confining.interpreter(bot.python, python_base, folder, sandbox)
         if sandbox
-        else _interpreter(bot.python, python_base, folder),
+        else _interpreter(bot.python, python_base),
         tuple(bot.build or ()),
         # A stranger's bot.toml does not get to choose its share of the machine.
         entry.cores if sandbox else bot.cores,
@@ -135,11 +140,7 @@ def bot_file(root: Path, has_command: bool, sandboxed: bool) -> tuple[Path, BotF
         root = root.parent
     if root.is_file():
         if root.suffix.lower() != ".py" and not has_command:
-            advice = (
-                "unpack it"
-                if root.suffix.lower() in (".zip", ".gz", ".tar", ".tgz", ".rar", ".7z")
-                else "put it in a folder with a bot.toml"
-            )
+            advice = "unpack it" if root.suffix.lower() in ARCHIVES else "put it in a folder with a bot.toml"
             raise UsageError(f"is neither a folder nor a .py file: {advice}")
         return root, BotFile()
     inside = _visible(root)
@@ -157,15 +158,29 @@ def bot_file(root: Path, has_command: bool, sandboxed: bool) -> tuple[Path, BotF
     return root, BotFile()
 
 
-def default_command(root: Path | None, folder: Path) -> list[str]:
-    return ["python", _as_argument(_lone_script(root), folder)]
+def _refuse_crlf(command: list[str], folder: Path) -> None:
+    """A shell reads such a script only up to its first loop, and then fails in ways that say nothing."""
+    if Path(command[0]).name in ("sh", "bash", "dash") and command[1:] and "/" not in command[1]:
+        script = folder / command[1]
+        if os.path.isfile(script) and not script.is_symlink():
+            with script.open("rb") as file:
+                if file.readline(1 << 12).endswith(b"\r\n"):
+                    raise UsageError(f'has Windows line endings in "{script.name}": save it with LF')
+
+
+def default_command(root: Path | None, folder: Path, among_others: bool = False) -> list[str]:
+    """With -P, a hand-in named random.py is no module to its neighbours, or to itself."""
+    script = _lone_script(root)
+    apart = among_others or script.stem in {*sys.stdlib_module_names, "arena", "grpc", "google"}
+    return ["python", *["-P"] * apart, _as_argument(script, folder)]
 
 
 def _lone_script(root: Path | None) -> Path:
     assert root, "an entry without a path has a command"
     scripts = [root] if root.is_file() else [path for path in _visible(root) if path.suffix.lower() == ".py"]
-    if len(scripts) == 1:
-        return scripts[0]
+    mains = [path for path in scripts if path.stem.lower() in ("bot", "main")]
+    if len(mains or scripts) == 1:
+        return (mains or scripts)[0]
     found = f"{len(scripts)} .py files" if scripts else "no .py file"
     example = scripts[0].name if scripts else "bot.py"
     advice = (
@@ -181,10 +196,9 @@ def _as_argument(script: Path, folder: Path) -> str:
     return f"./{name}" if name.startswith("-") else name
 
 
-def _interpreter(named: str | None, base: Path, folder: Path) -> str | None:
+def _interpreter(named: str | None, base: Path) -> str | None:
     if named is None:
-        own = folder / ".venv" / "bin" / "python"
-        return str(own) if own.exists() else None
+        return None
     path = resolve(named, base)
     for candidate in (path / "bin" / "python", path):
         if candidate.is_file():

@@ -51,7 +51,7 @@ def manifest_of(entered: Field, bot: str) -> Manifest:
     return entered.versions[bot].manifest if bot in entered.versions else {"remote": True}
 
 
-def check_versions(store: Store, entered: Field, again: Collection[str]) -> None:
+def check_versions(store: Store, entered: Field, again: Collection[str], offer_again: bool) -> None:
     stored, played = store.bots(), store.bots_with_games()
     changes = {
         player.name: differences(
@@ -62,17 +62,17 @@ def check_versions(store: Store, entered: Field, again: Collection[str]) -> None
     }
     if changes := {bot: found for bot, found in changes.items() if found}:
         raise UsageError(
-            f"{store.folder} holds games of other versions of these bots:\n{explain_changes(changes)}"
+            f"{store.folder} holds games of other versions of these bots:\n"
+            f"{explain_changes(changes, offer_again)}"
         )
 
 
-def explain_changes(changes: Mapping[str, list[str]]) -> str:
+def explain_changes(changes: Mapping[str, list[str]], offer_again: bool = True) -> str:
     lines = []
     for bot, found in changes.items():
         more = f", and {len(found) - _MOST_SHOWN} more" if len(found) > _MOST_SHOWN else ""
         lines.append(f"  {bot}: {', '.join(found[:_MOST_SHOWN])}{more}")
-    return (
-        "\n".join(lines)
-        + "\nIf a file does not affect play, name it in that bot's `exclude`. Otherwise undo the "
-        "change, or add one of:\n  --again BOT       plays that one bot's games again\n" + _ELSEWHERE
-    )
+    lines.append('If a file does not affect play, as with a bot\'s own log, say so: exclude = ["*.log"].')
+    lines.append("Otherwise undo the change, or add one of:")
+    lines += ["  --again BOT       plays that one bot's games again"] * offer_again
+    return "\n".join([*lines, _ELSEWHERE])

@@ -16,7 +16,7 @@ from arena.referee.sandbox import Sandbox
 from arena.results import DATABASE
 from arena.text import clean_name, did_you_mean
 from arena.tournament.config import MAX_BOTS, BotEntry, Config, load_config
-from arena.tournament.players import Player, is_litter, player_from, resolve
+from arena.tournament.players import ARCHIVES, Player, is_litter, player_from, resolve
 from arena.tournament.sandboxing import keep_apart, sandbox_of
 
 
@@ -152,7 +152,15 @@ def _roots(entry: BotEntry, base: Path, config: Path | None) -> tuple[Sequence[P
 
 
 def _may_be_a_bot(path: Path) -> bool:
-    return not (is_litter(path) or path.name.lower().startswith("readme") or os.path.exists(path / DATABASE))
+    unpacked = path.name.lower().endswith(ARCHIVES) and os.path.isdir(
+        path.with_name(path.stem.removesuffix(".tar"))
+    )
+    return not (
+        unpacked
+        or is_litter(path)
+        or path.name.lower().startswith("readme")
+        or os.path.exists(path / DATABASE)
+    )
 
 
 def _named_file(entry: BotEntry, base: Path) -> Path:

@@ -21,7 +21,7 @@ from arena.tournament.progress import Watcher
 from arena.tournament.sandboxing import keep_apart
 from arena.tournament.schedule import plan_tables
 from arena.tournament.session import Session
-from arena.tournament.tables import check_size, choose_tables
+from arena.tournament.tables import check_size, choose_tables, count_tables
 from arena.tournament.trial import Field, prepare, start_each
 
 if TYPE_CHECKING:
@@ -36,6 +36,18 @@ class Outcome:
     """No game is left that could have been played."""
     new_games: int = 0
     edited: dict[str, list[str]] = field(default_factory=dict)
+
+
+@contextmanager
+def alarm(deadline: float | None, stop: threading.Event) -> Iterator[None]:
+    """Sets `stop` at that time, by `time.monotonic`."""
+    seconds = threading.TIMEOUT_MAX if deadline is None else deadline - time.monotonic()
+    timer = threading.Timer(min(seconds, 1e9), stop.set)
+    timer.start()
+    try:
+        yield
+    finally:
+        timer.cancel()
 
 
 @dataclass
@@ -55,24 +67,24 @@ class Run:
     in_order: bool = False
     """The watcher reads the deals in order, and first hears of those that are stored already."""
 
+    began: float = field(default_factory=time.monotonic)
+    """The time limit counts from here."""
+
     def play(self) -> Outcome:
         config, names = self.config, [player.name for player in self.players]
-        deadline = None if config.time_limit is None else time.monotonic() + config.time_limit
+        deadline = None if config.time_limit is None else self.began + config.time_limit
         check_size(config, names)
         resuming.check_again(self.again, names)
         door = self._door()
         with ExitStack() as stack:
-            if config.time_limit is not None:
-                alarm = threading.Timer(min(config.time_limit, threading.TIMEOUT_MAX), self.stop.set)
-                stack.callback(alarm.cancel)
-                alarm.start()
+            stack.enter_context(alarm(deadline, self.stop))
             # A new folder is made only when play can begin; an old one is locked and checked first.
             store = stack.enter_context(Store(self.folder)) if (self.folder / DATABASE).exists() else None
             if store and not self.fresh:
                 resuming.check_settings(store, config)
             entered = prepare(keep_apart(self.players, self.folder), self.pool, self.stop, self.watcher)
             if store and not self.fresh and not self.stop.is_set():
-                resuming.check_versions(store, entered, self.again)
+                resuming.check_versions(store, entered, self.again, offer_again=not self.in_order)
             start_each(entered, config.terms, self.pool, self.stop, self.watcher)
             if self.stop.is_set():
                 return Outcome()
@@ -81,7 +93,7 @@ class Run:
                 store = stack.enter_context(Store(self.folder))
                 # Another run may have come and gone meanwhile.
                 resuming.check_settings(store, config)
-                resuming.check_versions(store, entered, self.again)
+                resuming.check_versions(store, entered, self.again, offer_again=not self.in_order)
             self._sign_in(store, entered)
             return self._play(store, entered, door, deadline)
 
@@ -96,11 +108,11 @@ class Run:
         if not entered.problems:
             return
         config, listed = self.config, entered.list_problems()
-        if config.on_broken == "skip" and len(entered.fit) >= config.rules.players:
+        enough = count_tables(config, [player.name for player in entered.fit]) > 0
+        if config.on_broken == "skip" and enough:
             self.watcher.notice(f"Playing without {plural(len(entered.problems), 'bot')}:\n{listed}")
             return
-        enough = len(entered.fit) >= config.rules.players and not self.in_order
-        advice = ' Mend or remove them, or set on_broken = "skip".' if enough else ""
+        advice = ' Mend or remove them, or set on_broken = "skip".' if enough and not self.in_order else ""
         broken = [entered.players[name] for name in entered.problems]
         never_ran = all(not player.program or missing_program(player.program) for player in broken)
         error = UsageError if never_ran else ArenaError
@@ -115,7 +127,7 @@ class Run:
             store.begin_run(config.name, seed, config.fixed, config.model_dump(mode="json"))
             store.set_meta(anchor=config.anchor and [config.anchor.bot, config.anchor.elo])
             for bot in self.again:
-                store.delete_games_of(bot)
+                self.watcher.notice(f"Deleted {plural(store.delete_games_of(bot), 'game')} of {bot}.")
             played = store.bots_with_games()
             for name in store.bots().keys() - entered.players.keys():
                 if name in played:
@@ -135,7 +147,11 @@ class Run:
     def _play(self, store: Store, entered: Field, door: "Door | None", deadline: float | None) -> Outcome:
         config, before = self.config, store.count()
         begun = [table.bots for table in store.tables().values()]
-        tables = choose_tables(config, [player.name for player in entered.fit], store.meta("seed"), begun)
+        tables = choose_tables(
+            config, [player.name for player in entered.fit], store.meta("seed"), begun, self.stop
+        )
+        if self.stop.is_set():
+            return Outcome(began=True)
         remote = [player.name for player in entered.fit if player.remote]
         plans = plan_tables(store, config, dict.fromkeys(tables, config.games), never_twice=remote)
         if self.in_order:

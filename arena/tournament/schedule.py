@@ -76,9 +76,10 @@ def plan_tables(
     for bots, count in games.items():
         rotations = len(bots) if settings.deals == "duplicate" and remembering.isdisjoint(bots) else 1
         wanted.append((bots, rotations, math.ceil(count / (rotations * length)) * length))
-    seed, plans = store.meta("seed"), []
+    seed, earlier_runs, plans = store.meta("seed"), store.runs() - 1, []
     for (table, blocks), (_, _, deals) in zip(store.reserve(wanted), wanted, strict=True):
-        dealer = Dealer(seed, settings.rules.deck, table, blocks, length)
+        reshuffles = 0 if remembering.isdisjoint(table.bots) else earlier_runs
+        dealer = Dealer(seed, settings.rules.deck, table, blocks, length, reshuffles)
         plans.append(TablePlan(dealer, deals, _missing(store, dealer, deals)))
     return plans
 

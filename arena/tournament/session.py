@@ -27,6 +27,8 @@ if TYPE_CHECKING:
 STOP_SECONDS = 0.7
 """How long stopped legs may take to hand in their last games."""
 FILE_CHECK_SECONDS = 2.0
+STEADY_SECONDS = 60.0
+"""A leg that has stored games for this long is forgiven its earlier breakdowns."""
 
 
 @dataclass
@@ -66,7 +68,7 @@ class Session:
         self._planner = Planner(plans, self.entered.speeds, remote, self.deadline, self.in_order)
         self._jobs: dict[int, _Job] = {}
         self._left = Counter({plan.bots: plan.missing_games for plan in plans})
-        self._breakdowns: Counter[tuple[int, int]] = Counter()
+        self._grown: set[str] = set()
         self._streaks: Counter[str] = Counter()
         self._files_checked: dict[str, float] = {}
         self._games = self.store.count()
@@ -186,21 +188,21 @@ class Session:
         self._count_streaks(job.bots, report)
 
     def _leg_ended(self, job: _Job, ended: Ended) -> None:
-        lane = (job.stretch.dealer.table.id, job.stretch.shift)
-        if not ended.error or time.monotonic() - job.since > 60:
-            self._breakdowns.pop(lane, None)
+        rest = without(job.stretch.numbers, sorted(job.played))
+        breakdowns = 0
         if ended.error and not self.stop.is_set():
-            self._breakdowns[lane] += 1
+            went_well = job.played and time.monotonic() - job.since > STEADY_SECONDS
+            breakdowns = 1 if went_well else job.stretch.breakdowns + 1
             leg = f"A leg of {' against '.join(job.bots)} broke down"
-            if self._breakdowns[lane] >= MOST_BREAKDOWNS:
+            # A leg in this process has no worker that could have died, so it would only fail again.
+            if breakdowns >= MOST_BREAKDOWNS or job.with_guests:
+                times = f" {breakdowns} times in a row" if breakdowns > 1 else ""
                 raise ArenaError(
-                    f"{leg} {MOST_BREAKDOWNS} times in a row. The last time, {ended.error.rstrip('.')}.\n"
+                    f"{leg}{times}: {ended.error.rstrip('.')}.\n"
                     "The games so far are stored. Remove the cause, and run the same command again."
                 )
             self.watcher.notice(f"{leg}, and is played again: {ended.error}")
-        self._planner.give_back(
-            replace(job.stretch, numbers=without(job.stretch.numbers, sorted(job.played)))
-        )
+        self._planner.give_back(replace(job.stretch, numbers=rest, breakdowns=breakdowns))
 
     # Withdrawals
 
@@ -213,7 +215,16 @@ class Session:
                 self._files_checked[bot] = time.monotonic()
                 if edits := version.edits():
                     self.edited[bot] = edits
-                    self._withdraw(bot, f"was edited during the run\n{', '.join(edits)}", stop_legs=True)
+                    self._withdraw(
+                        bot, f"had a file changed during the run\n{', '.join(edits)}", stop_legs=True
+                    )
+                elif bot in report.started and bot not in self._grown and (added := version.additions()):
+                    # Most such files are the bot's own notes, so it plays on.
+                    self._grown.add(bot)
+                    self.watcher.notice(
+                        f"{bot} has a new file, {added[0]}. A resume will take that for a new version, "
+                        "unless its `exclude` names the file."
+                    )
 
     def _count_streaks(self, bots: Sequence[str], report: Report) -> None:
         """A restart for every game would take for ever, so a bot that needs one is given up."""

@@ -3,6 +3,7 @@
 import itertools
 import math
 import random
+import threading
 from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
 
@@ -15,7 +16,7 @@ Bots = tuple[str, ...]
 
 def check_size(config: Config, names: Collection[str]) -> None:
     """Refuses a tournament past the limits, without listing its tables."""
-    possible = _count(config, names)
+    possible = count_tables(config, names)
     if not possible:
         raise UsageError(
             f"A gauntlet seats each of its bots with {config.rules.players - 1} of the others, and "
@@ -35,28 +36,39 @@ def check_size(config: Config, names: Collection[str]) -> None:
 
 
 def choose_tables(
-    config: Config, names: Collection[str], seed: str, begun: Iterable[Bots] = ()
+    config: Config,
+    names: Collection[str],
+    seed: str,
+    begun: Iterable[Bots] = (),
+    stop: threading.Event | None = None,
 ) -> list[Bots]:
     """Any stretch of the list seats the bots about equally. A sample keeps the tables already `begun`."""
     seats, hosts = config.rules.players, sorted(set(config.gauntlet) & set(names))
-    others = sorted(set(names) - set(hosts))
+    # By lot, so that a run which is cut short has not paired the bots by the alphabet.
+    others = sorted(set(names) - set(hosts), key=lambda name: keyed_hash(seed, "ring", name))
     if config.gauntlet and not hosts:
         return []
-    if config.max_tables and config.max_tables < _count(config, names):
+    if config.max_tables and config.max_tables < count_tables(config, names):
         kept = [
             bots
             for bots in begun
             if set(bots) <= set(names) and (not hosts or len(set(bots) & set(hosts)) == 1)
         ]
         return _sample(
-            hosts, others, seats, config.max_tables, kept, random.Random(keyed_hash(seed, "tables"))
+            hosts,
+            others,
+            seats,
+            config.max_tables,
+            kept,
+            random.Random(keyed_hash(seed, "tables")),
+            stop or threading.Event(),
         )
     if hosts:
         return [tuple(sorted((host, *rest))) for rest in _round_robin(others, seats - 1) for host in hosts]
     return _round_robin(others, seats)
 
 
-def _count(config: Config, names: Collection[str]) -> int:
+def count_tables(config: Config, names: Collection[str]) -> int:
     hosts = len(set(config.gauntlet) & set(names))
     if config.gauntlet:
         return hosts * math.comb(len(names) - hosts, config.rules.players - 1)
@@ -72,11 +84,17 @@ def _round_robin(names: Sequence[str], seats: int) -> list[Bots]:
         return shape, turn % seats > 0, turn
 
     tables = sorted(itertools.combinations(range(len(names)), seats), key=shape_and_turn)
-    return [tuple([names[index] for index in table]) for table in tables]
+    return [tuple(sorted([names[index] for index in table])) for table in tables]
 
 
 def _sample(
-    hosts: list[str], others: list[str], seats: int, size: int, kept: list[Bots], rng: random.Random
+    hosts: list[str],
+    others: list[str],
+    seats: int,
+    size: int,
+    kept: list[Bots],
+    rng: random.Random,
+    stop: threading.Event,
 ) -> list[Bots]:
     """Greedy: each seat goes to one of the bots seated least, the one that has met the others least."""
     tables = dict.fromkeys(kept)
@@ -84,26 +102,32 @@ def _sample(
     met = Counter(pair for table in tables for pair in itertools.permutations(table, 2))
     fair = max(1, size * (seats - bool(hosts)) // len(others) - 1)
     possible = len(hosts) * math.comb(len(others), seats - 1) if hosts else math.comb(len(others), seats)
-    slack = 0
+    line: list[str] = []
     # A bot that is added later gets its share, also if that makes more tables than `size`.
-    while len(tables) < possible and (
-        len(tables) < size or min(map(seated.__getitem__, others)) < fair or not all(map(seated.get, hosts))
-    ):
-        pool = sorted(others, key=lambda bot: seated[bot] + rng.random() * (1 + slack))[: 4 * seats + slack]
-        table = [min(hosts, key=lambda bot: seated[bot] + rng.random() * (1 + slack))] if hosts else []
+    while len(tables) < possible and not stop.is_set():
+        if (
+            len(tables) >= size
+            and min(map(seated.__getitem__, others)) >= fair
+            and all(map(seated.get, hosts))
+        ):
+            break
+        if len(line) < max(4 * seats, len(others) // 2) or len(tables) >= size:
+            line = sorted(others, key=lambda bot: seated[bot] + rng.random())
+        table = [min(hosts, key=lambda bot: seated[bot] + rng.random())] if hosts else []
         while len(table) < seats:
-            bot = (
-                pool[0]
-                if slack
-                else min(pool, key=lambda bot: (seated[bot], sum(met[bot, at] for at in table)))
-            )
-            pool.remove(bot)
+            bot = min(line[: 4 * seats], key=lambda bot: (seated[bot], sum([met[bot, at] for at in table])))
+            line.remove(bot)
             table.append(bot)
-        if tuple(sorted(table)) in tables:
-            slack += 1
-            continue
-        slack = 0
-        tables[tuple(sorted(table))] = None
-        seated.update(table)
-        met.update(itertools.permutations(table, 2))
+        chosen = tuple(sorted(table))
+        while chosen in tables:
+            # The best table is taken: the best free one of a few by lot is nearly as good.
+            lots = [
+                tuple(sorted(rng.sample(hosts, bool(hosts)) + rng.sample(others, seats - bool(hosts))))
+                for _ in range(8)
+            ]
+            chosen = min(lots, key=lambda bots: (bots in tables, sum([seated[bot] for bot in bots])))
+            line = []
+        tables[chosen] = None
+        seated.update(chosen)
+        met.update(itertools.permutations(chosen, 2))
     return list(tables)

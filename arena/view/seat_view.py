@@ -6,6 +6,8 @@ from arena.durak import Event, Game, Kind
 from arena.durak.cards import cards_in
 
 NO_CLOCK_MS = 2**31 - 1
+NO_MOVE = 2**32 - 1
+"""The index that stands for an answer which is no legal move, and has no index of its own."""
 
 _DRAW = Kind.DRAW
 

@@ -79,11 +79,11 @@ def test_a_batch_gets_all_the_turns_of_a_request():
     assert choices == [2, 1, 0]
 
 
-def test_a_wrong_answer_is_sent_out_of_range_and_shown_with_its_position(capsys):
+def test_a_wrong_answer_is_sent_out_of_range_and_explained(capsys):
     message, choices = first_turn(), []
     player_for(lambda turn: 0).answer(over_grpc(pb.Request(turns=[message])), choices.extend)
-    assert choices == [len(message.legal)]
-    assert "Return one of the moves in turn.legal.\nseat " in capsys.readouterr().err
+    assert choices == [2**32 - 1]
+    assert "The bot returned 0. Return one of the moves in turn.legal." in capsys.readouterr().err
 
 
 def test_the_sdk_imports_nothing_heavy():

@@ -36,8 +36,10 @@ def cluster(tmp_path):
         with suppress(OSError, ValueError):
             return json.loads((tmp_path / "scheduler.json").read_text())["address"]
 
-    def worker(name):
-        return dask("worker", address(), "--nthreads", 1, "--no-nanny", "--local-directory", tmp_path / name)
+    def worker(name, threads=1):
+        return dask(
+            "worker", address(), "--nthreads", threads, "--no-nanny", "--local-directory", tmp_path / name
+        )
 
     dask("scheduler", "--port", 0, "--scheduler-file", tmp_path / "scheduler.json")
     yield wait_until(address), worker
@@ -49,14 +51,18 @@ def cluster(tmp_path):
 
 def test_workers_join_and_die_and_the_export_equals_a_local_one(tmp_path, cluster, marked):
     address, worker = cluster
-    sdk_bot(tmp_path / "mine/source.py", "return turn.rng.choice(turn.legal)", "open('../weights/w.txt')")
+    sdk_bot(
+        tmp_path / "mine/source.py",
+        "return turn.rng.choice(turn.legal)",
+        "open('../weights/w.txt'); open('notes', 'a').write('.')",
+    )
     write(tmp_path / "weights/w.txt", "1")
     build = f'["sh", "-c", "pwd >> {tmp_path}/builds; cp source.py made.py"]'
     write(tmp_path / "mine/bot.toml", f'command = "python made.py"\nbuild = {build}\ninputs = ["../weights"]')
     bots, out = [{"path": "mine"}, "greedy"], tmp_path / "out"
 
-    doomed = worker("first")
-    run = start_playing(tmp_path, bots, "--scheduler", address, games=1200, open_games=4)
+    doomed = worker("first", threads=3)
+    run = start_playing(tmp_path, bots, "--scheduler", address, games=1200, open_games=4, deals="series")
     wait_until(lambda: stored(out))
     worker("second")
     wait_until(lambda: "second" in (tmp_path / "builds").read_text())
@@ -68,7 +74,7 @@ def test_workers_join_and_die_and_the_export_equals_a_local_one(tmp_path, cluste
     assert len(built_in) == 2 and not (tmp_path / "mine/made.py").exists()
     on_cluster = arena("export", out).stdout
     assert not faults(out)
-    play(tmp_path, bots, "--fresh", games=1200)
+    play(tmp_path, bots, "--fresh", games=1200, deals="series")
     assert arena("export", out).stdout == on_cluster
 
 

@@ -1,15 +1,18 @@
 import csv
 import io
+import os
 import shutil
 
 import pytest
 
+from arena.results import Results
 from tests.support import (
     BOTS,
     arena,
     export,
     play,
     ratings,
+    sdk_bot,
     shell_bot,
     start_playing,
     stored,
@@ -137,7 +140,7 @@ def test_a_class_plays_from_one_entry_and_the_csv_is_a_grade_sheet(tmp_path):
     reasons = {
         "bad toml": "comand",
         "no build": "did not build",
-        "syntax": "exited",
+        "syntax": "crashed as it started (SyntaxError)",
         "packed": "unpack",
         "empty": "no command",
     }
@@ -145,3 +148,44 @@ def test_a_class_plays_from_one_entry_and_the_csv_is_a_grade_sheet(tmp_path):
     for bot, reason in reasons.items():
         assert rows[bot]["status"] == "broken" and reason in rows[bot]["reason"]
     assert "SyntaxError" in (tmp_path / "out/logs/syntax.log").read_text()
+
+
+def test_hand_ins_as_students_make_them_all_play(tmp_path):
+    hand_ins = tmp_path / "class"
+    for path in ("random.py", "anna.py", "two files/bot.py"):
+        sdk_bot(hand_ins / path, "return turn.rng.choice(turn.legal)")
+    write(hand_ins / "two files/helpers.py", "")
+    write(hand_ins / "two files.zip", "PK")
+    folder_bot(hand_ins / "notepad")
+    (hand_ins / "notepad/first.sh").write_bytes((BOTS / "first.sh").read_bytes().replace(b"\n", b"\r\n"))
+    (hand_ins / os.fsdecode("Иван".encode("cp1251"))).mkdir()
+    play(tmp_path, [{"path": "class/*"}], games=2, on_broken="skip")
+    table = ratings(tmp_path / "out")
+    assert {bot for bot, row in table.items() if row["games"]} == {"random", "anna", "two files"}
+    assert len(table) == 5 and "Windows line endings" in table["notepad"]["reason"]
+
+
+def test_a_gauntlet_whose_bot_is_broken_is_an_error(tmp_path):
+    bots = [{"name": "mine", "command": "false"}, *A_AND_B]
+    assert "no game was played" in play(tmp_path, bots, gauntlet="mine", on_broken="skip", status=1).stderr
+
+
+def test_the_advice_to_go_on_does_not_delete_games_again(tmp_path, marked):
+    run = start_playing(tmp_path, A_AND_B, "--fresh", games=1_000_000)
+    wait_until(lambda: stored(tmp_path / "out"))
+    run.terminate()
+    assert run.wait() == 130 and "again without --fresh" in (tmp_path / "stderr").read_text()
+
+
+def test_a_reader_does_not_hold_up_a_resume(tmp_path):
+    play(tmp_path, A_AND_B, games=4)
+    with Results(tmp_path / "out") as results:
+        reading = results.games()
+        next(reading)
+        play(tmp_path, A_AND_B, games=6)
+    assert stored(tmp_path / "out") == 6
+
+
+def test_a_file_that_a_bot_adds_is_named_at_once(tmp_path):
+    bot = folder_bot(tmp_path / "mine") | {"command": ["sh", "-c", "touch notes; exec sh first.sh"]}
+    assert "mine has a new file, notes" in play(tmp_path, [bot, shell_bot("b")], games=2).stderr

@@ -1,4 +1,6 @@
-import json, sys
+import json
+import sys
+
 print('{"hello": {}}', flush=True)
 for line in sys.stdin:
     turns = json.loads(line)["turns"]
