@@ -1,7 +1,5 @@
-"""Sandboxed play against unsandboxed play: `python -m benchmarks.sandbox`."""
+"""Sandboxed play against unsandboxed play."""
 
-import argparse
-import sys
 from typing import Any
 
 from benchmarks.harness import RANDOM_PAIR, Scorecard, interleaved, run_arena
@@ -26,17 +24,8 @@ def compare(scorecard: Scorecard, title: str, settings: dict[str, Any], rounds: 
     scorecard.ratio(title, rates["inside"], rates["outside"], "decisions a second", TARGET)
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--rounds", type=int, default=3)
-    parser.add_argument("--scale", type=float, default=1.0, help="multiplies the number of games")
-    options = parser.parse_args()
-    scorecard = Scorecard()
+def measure(card: Scorecard, full: bool) -> None:
     for title, case in CASES.items():
-        games = max(2, round(case["games"] * options.scale))
-        compare(scorecard, title, {**case, "games": games, "bots": RANDOM_PAIR}, options.rounds)
-    sys.exit(scorecard.missed)
-
-
-if __name__ == "__main__":
-    main()
+        compare(
+            card, f"Sandboxed, against unsandboxed. {title}", {**case, "bots": RANDOM_PAIR}, 5 if full else 3
+        )

@@ -4,7 +4,7 @@ import secrets
 import shlex
 
 from arena.errors import UsageError
-from arena.tournament.players import Player
+from arena.tournament.bots.players import Player
 
 
 def new_token(player: Player) -> str:

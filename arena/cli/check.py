@@ -31,9 +31,9 @@ def check(bot: str, by_hand: bool, **given: Any) -> None:
     from arena.cli.progress_line import ProgressLine
     from arena.cli.terminal import console, interruption, say
     from arena.text import printable
+    from arena.tournament.bots.players import Player
     from arena.tournament.checkup import Checkup
-    from arena.tournament.local_pool import LocalPool
-    from arena.tournament.players import Player
+    from arena.tournament.pools.local import LocalPool
 
     if by_hand:
         given |= {"move": "off", "open_games": 1}
@@ -44,7 +44,7 @@ def check(bot: str, by_hand: bool, **given: Any) -> None:
         guests = None
         if by_hand:
             from arena.cli.by_hand import instructions, new_token
-            from arena.tournament.guests import Door, Guests
+            from arena.tournament.pools.guests import Door, Guests
 
             token = new_token(player)
             guests = Guests(Door("127.0.0.1", 0), {player.name: token}, settings.limits.message, pool.tell)

@@ -40,8 +40,8 @@ def fetch(path: Path | None, languages: tuple[str, ...]) -> None:
 
 def fetch_for(settings: "Settings", base: Path, languages: tuple[str, ...]) -> None:
     from arena.cli.terminal import note
-    from arena.tournament.fetching import fetch_libraries
-    from arena.tournament.sandboxing import sandbox_of
+    from arena.tournament.bots.fetching import fetch_libraries
+    from arena.tournament.bots.sandboxing import sandbox_of
 
     sandbox = sandbox_of(settings, base)
     assert sandbox

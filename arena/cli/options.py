@@ -10,9 +10,9 @@ import click
 from arena.errors import ArenaError
 
 if TYPE_CHECKING:
+    from arena.tournament.bots.players import Player
     from arena.tournament.config import Settings
-    from arena.tournament.players import Player
-    from arena.tournament.pool import Pool
+    from arena.tournament.pools.pool import Pool
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -83,8 +83,8 @@ def settings_from(config: Path | None, **given: Any) -> "Settings":
 
 def bots_from(references: Sequence[str], settings: "Settings", config: Path | None) -> "list[Player]":
     """`config` is the file that the settings are from."""
-    from arena.tournament.roster import find_bots
-    from arena.tournament.sandboxing import sandbox_of
+    from arena.tournament.bots.roster import find_bots
+    from arena.tournament.bots.sandboxing import sandbox_of
 
     return find_bots(
         references, settings.bot_limits, sandbox_of(settings, config.parent if config else Path())
@@ -111,11 +111,11 @@ def formats(*names: str) -> Callable[[F], F]:
 
 def open_pool(workers: int | None, scheduler: str | None) -> "Pool":
     if scheduler is None:
-        from arena.tournament.local_pool import LocalPool
+        from arena.tournament.pools.local import LocalPool
 
         return LocalPool(workers)
     if workers is not None:
         raise click.UsageError("A cluster has workers of its own. Give --workers or --scheduler, not both.")
-    from arena.tournament.cluster_pool import ClusterPool
+    from arena.tournament.pools.cluster import ClusterPool
 
     return ClusterPool(scheduler)

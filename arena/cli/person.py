@@ -20,10 +20,10 @@ from arena.sdk import Bot, Ending, Start, Turn
 from arena.sdk.decoding import parse_request
 from arena.sdk.player import ClassPlayer
 from arena.text import indent, plural
+from arena.tournament.bots.players import Player
 from arena.tournament.config import Settings
-from arena.tournament.dealer import Dealer, Stretch
-from arena.tournament.local_pool import LocalPool
-from arena.tournament.players import Player
+from arena.tournament.pools.local import LocalPool
+from arena.tournament.schedule.dealer import Dealer, Stretch
 from arena.tournament.trial import prepare
 from arena.view import WireEncoder
 

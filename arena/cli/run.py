@@ -51,8 +51,8 @@ def run(
         from arena.cli.progress_line import ProgressLine
         from arena.errors import ArenaError, UsageError
         from arena.text import clean_name
+        from arena.tournament.bots.roster import enter_bots
         from arena.tournament.config import Config, load_config, overridden
-        from arena.tournament.roster import enter_bots
         from arena.tournament.run import Run
 
         config = load_config(path) if path else Config.model_validate(DEMO)

@@ -17,12 +17,12 @@ from arena.referee.local_seat import local_seat
 from arena.referee.seat import Failure
 from arena.results import Results
 from arena.text import indent, show_seconds
+from arena.tournament.bots.players import Player
 from arena.tournament.config import Settings, overridden
-from arena.tournament.local_pool import LocalPool
-from arena.tournament.players import Player
+from arena.tournament.pools.local import LocalPool
 from arena.tournament.progress import Watcher
 from arena.tournament.questioning import Answer, positions, question
-from arena.tournament.schedule import start_of
+from arena.tournament.schedule.plans import start_of
 from arena.tournament.trial import prepare
 from arena.view import NO_CLOCK_MS, JsonEncoder, SeatView
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from arena.contest.submissions import Submission
 from arena.contest.workshop import Workshop
 from arena.tournament.checkup import Checkup, Exercise, Step
-from arena.tournament.pool import Pool
+from arena.tournament.pools.pool import Pool
 from arena.tournament.progress import Watcher
 
 CHECK_GAMES = 10

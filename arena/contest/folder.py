@@ -24,8 +24,8 @@ from arena.contest.settings import ContestSettings
 from arena.contest.submissions import Submissions
 from arena.errors import UsageError
 from arena.text import clean_name, printable
-from arena.tournament.players import Player
-from arena.tournament.roster import all_entries
+from arena.tournament.bots.players import Player
+from arena.tournament.bots.roster import all_entries
 from arena.tournament.toml_files import load
 
 CONFIG, LADDER, ROUNDS, BUILDS = "contest.toml", "ladder", "rounds", "builds"

@@ -17,7 +17,7 @@ from arena.contest.workshop import Workshop
 from arena.errors import ArenaError
 from arena.results import Store
 from arena.text import show_seconds
-from arena.tournament.pool import Pool
+from arena.tournament.pools.pool import Pool
 from arena.tournament.progress import Watcher
 
 IDLE_SECONDS = 0.25

@@ -15,14 +15,14 @@ from arena.errors import ArenaError, UsageError
 from arena.ratings import Tally, rate
 from arena.ratings.tally import MAX_BOTS
 from arena.results import Store
-from arena.tournament.bot_files import hash_of
-from arena.tournament.players import Player
-from arena.tournament.pool import Pool
+from arena.tournament.bots.files import hash_of
+from arena.tournament.bots.players import Player
+from arena.tournament.pools.pool import Pool
 from arena.tournament.progress import Progress, Watcher
 from arena.tournament.resuming import changed_settings
-from arena.tournament.schedule import plan_tables
+from arena.tournament.schedule.plans import plan_tables
+from arena.tournament.schedule.tables import Bots
 from arena.tournament.session import Session
-from arena.tournament.tables import Bots
 from arena.tournament.trial import Field, prepare
 
 BATCH_SECONDS = 8.0

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from arena.ratings import Rating
 from arena.ratings.scale import expected_score
 from arena.ratings.table import MEAN_ELO
-from arena.tournament.tables import Bots
+from arena.tournament.schedule.tables import Bots
 
 _HALF_AS_NEW = 40
 """After so many games with one opponent, more of them tell half as much about the whole field."""

@@ -119,7 +119,7 @@ def _entry_of_config(reference: str) -> tuple[dict[str, Path], dict[str, bytes]]
     if sys.platform == "win32":
         raise UsageError("On Windows, name the bot's folder instead of an entry of a config.")
     from arena.referee.program import Limits
-    from arena.tournament.roster import find_bots
+    from arena.tournament.bots.roster import find_bots
 
     (player,) = find_bots([reference], Limits())
     if not player.program or not player.files:

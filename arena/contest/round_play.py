@@ -11,13 +11,13 @@ from arena.contest.workshop import Workshop
 from arena.errors import UsageError
 from arena.results import DATABASE, Store
 from arena.text import plural
+from arena.tournament.bots.players import Player
 from arena.tournament.config import Config
-from arena.tournament.players import Player
-from arena.tournament.pool import Pool
+from arena.tournament.pools.pool import Pool
 from arena.tournament.progress import Watcher
 from arena.tournament.resuming import changed_settings
 from arena.tournament.run import Outcome, Run
-from arena.tournament.tables import check_size
+from arena.tournament.schedule.tables import check_size
 
 
 @dataclass

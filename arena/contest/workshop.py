@@ -14,10 +14,10 @@ from arena.contest.submissions import Submission
 from arena.errors import ArenaError, UsageError
 from arena.referee.program import Program
 from arena.referee.sandbox import Sandbox
-from arena.tournament.bot_files import BotFiles
+from arena.tournament.bots.files import BotFiles
+from arena.tournament.bots.players import Player, bot_file, default_command
+from arena.tournament.bots.sandboxing import sandbox_of
 from arena.tournament.config import BotFile
-from arena.tournament.players import Player, bot_file, default_command
-from arena.tournament.sandboxing import sandbox_of
 
 MAX_WORDS = 1 << 15
 """Bytes of `command`, `build` and `env` together."""

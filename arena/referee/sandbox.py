@@ -7,7 +7,7 @@
     sandbox_process   the referee's side of the warden
     sandbox_build     a build, on a copy of the bot's files
 
-`tournament.sandboxing.sandbox_of` makes one from a config, and `tournament.fetching` fills its libraries.
+`tournament/bots/sandboxing.py` makes one from a config, and `fetching.py` there fills its libraries.
 """
 
 import os

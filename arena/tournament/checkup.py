@@ -15,16 +15,16 @@ from arena.referee.leg import Leg, Report, Terms
 from arena.referee.program import Program
 from arena.results import Block, Table
 from arena.text import indent, plural, show_seconds, show_size
-from arena.tournament.bot_files import BotFiles, Version
-from arena.tournament.dealer import Dealer, Stretch
+from arena.tournament.bots.files import BotFiles, Version
+from arena.tournament.bots.players import Player
 from arena.tournament.evidence import evidence, fix_for, symptoms_of
-from arena.tournament.players import Player
-from arena.tournament.pool import Pool, next_job
+from arena.tournament.pools.pool import Pool, next_job
 from arena.tournament.progress import Watcher
+from arena.tournament.schedule.dealer import Dealer, Stretch
 from arena.tournament.trial import prepare, start_each
 
 if TYPE_CHECKING:
-    from arena.tournament.guests import Guests
+    from arena.tournament.pools.guests import Guests
 
 STEP_SECONDS = 2.0
 """After this much play, a step only finishes its open games."""

@@ -13,10 +13,10 @@ from arena.errors import UsageError
 from arena.ratings import Sprt
 from arena.results import DATABASE, Store
 from arena.text import plural
-from arena.tournament.bot_files import hash_of
+from arena.tournament.bots.files import hash_of
+from arena.tournament.bots.players import Player
 from arena.tournament.config import Config, Settings, overridden
-from arena.tournament.players import Player
-from arena.tournament.pool import Pool
+from arena.tournament.pools.pool import Pool
 from arena.tournament.progress import Watcher
 from arena.tournament.run import alarm
 from arena.tournament.trial import prepare

@@ -6,7 +6,7 @@ from collections.abc import Collection, Mapping
 from arena.errors import UsageError
 from arena.results import Store
 from arena.text import did_you_mean
-from arena.tournament.bot_files import Manifest, differences
+from arena.tournament.bots.files import Manifest, differences
 from arena.tournament.config import Config
 from arena.tournament.trial import Field
 

@@ -13,19 +13,19 @@ from arena.errors import ArenaError, UsageError
 from arena.results import DATABASE, Store
 from arena.text import plural
 from arena.tournament import resuming
-from arena.tournament.bot_files import hash_of
+from arena.tournament.bots.files import hash_of
+from arena.tournament.bots.players import Player, missing_program
+from arena.tournament.bots.sandboxing import keep_apart
 from arena.tournament.config import Config
-from arena.tournament.players import Player, missing_program
-from arena.tournament.pool import Pool
+from arena.tournament.pools.pool import Pool
 from arena.tournament.progress import Watcher
-from arena.tournament.sandboxing import keep_apart
-from arena.tournament.schedule import plan_tables
+from arena.tournament.schedule.plans import plan_tables
+from arena.tournament.schedule.tables import check_size, choose_tables, count_tables
 from arena.tournament.session import Session
-from arena.tournament.tables import check_size, choose_tables, count_tables
 from arena.tournament.trial import Field, prepare, start_each
 
 if TYPE_CHECKING:
-    from arena.tournament.guests import Door, Guests
+    from arena.tournament.pools.guests import Door, Guests
 
 
 @dataclass(frozen=True)
@@ -100,7 +100,7 @@ class Run:
     def _door(self) -> "Door | None":
         if not any(player.remote for player in self.players):
             return None
-        from arena.tournament.guests import door_of
+        from arena.tournament.pools.guests import door_of
 
         return door_of(self.config.remote, self.base)
 
@@ -173,7 +173,7 @@ class Run:
         if door is None:
             yield None
             return
-        from arena.tournament.guests import Guests, token_of
+        from arena.tournament.pools.guests import Guests, token_of
 
         tokens = {bot: token_of(store.meta("secret"), bot) for bot in remote}
         guests = Guests(door, tokens, self.config.limits.message, self.pool.tell)

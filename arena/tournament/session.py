@@ -14,15 +14,15 @@ from arena.errors import ArenaError
 from arena.referee.leg import Leg, Report
 from arena.results import Store
 from arena.tournament.config import Settings
-from arena.tournament.dealer import Stretch
-from arena.tournament.planner import Planner
-from arena.tournament.pool import MOST_BREAKDOWNS, Ended, Order, Pool, next_job
+from arena.tournament.pools.pool import MOST_BREAKDOWNS, Ended, Order, Pool, next_job
 from arena.tournament.progress import Progress, Watcher
-from arena.tournament.schedule import TablePlan, with_leaders, without
+from arena.tournament.schedule.dealer import Stretch
+from arena.tournament.schedule.planner import Planner
+from arena.tournament.schedule.plans import TablePlan, with_leaders, without
 from arena.tournament.trial import Field
 
 if TYPE_CHECKING:
-    from arena.tournament.guests import Guests
+    from arena.tournament.pools.guests import Guests
 
 STOP_SECONDS = 0.7
 """How long stopped legs may take to hand in their last games."""

@@ -10,12 +10,12 @@ from arena.errors import ArenaError, UsageError
 from arena.referee.leg import Leg, Report, Terms
 from arena.referee.program import Program
 from arena.text import indent
-from arena.tournament.bot_files import Version
-from arena.tournament.building import sharing_builds
-from arena.tournament.players import Player
-from arena.tournament.pool import MOST_BREAKDOWNS, Pool, next_job
+from arena.tournament.bots.building import sharing_builds
+from arena.tournament.bots.files import Version
+from arena.tournament.bots.players import Player
+from arena.tournament.pools.pool import MOST_BREAKDOWNS, Pool, next_job
 from arena.tournament.progress import Watcher
-from arena.tournament.speeds import Speeds
+from arena.tournament.schedule.speeds import Speeds
 
 
 @dataclass

@@ -12,7 +12,7 @@ from arena.referee.play import play_leg
 from arena.referee.process import CannotStart, Remains
 from arena.referee.seat import Failure, Line, Seat
 from arena.results import Block, Table
-from arena.tournament.dealer import Dealer, Stretch
+from arena.tournament.schedule.dealer import Dealer, Stretch
 from arena.v1.bot_pb2 import Request
 from arena.view import WireEncoder
 

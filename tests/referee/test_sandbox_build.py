@@ -15,10 +15,10 @@ import pytest
 from arena.bundled import SAMPLE_BOTS
 from arena.referee.program import Limits
 from arena.referee.sandbox import Sandbox
-from arena.tournament.building import ensure_built
+from arena.tournament.bots.building import ensure_built
+from arena.tournament.bots.fetching import fetch_libraries
+from arena.tournament.bots.players import player_from
 from arena.tournament.config import BotEntry
-from arena.tournament.fetching import fetch_libraries
-from arena.tournament.players import player_from
 from tests.referee.test_sandbox_support import FIRST_MOVE, PLAIN, league, logs
 from tests.support import arena, require, write
 

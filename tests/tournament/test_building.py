@@ -1,9 +1,9 @@
 import threading
 
+from arena.tournament.bots.roster import all_entries
 from arena.tournament.config import load_config
-from arena.tournament.local_pool import LocalPool
+from arena.tournament.pools.local import LocalPool
 from arena.tournament.progress import Watcher
-from arena.tournament.roster import all_entries
 from arena.tournament.trial import prepare
 from tests.support import write, write_config
 

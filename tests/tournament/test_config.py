@@ -2,8 +2,8 @@ import pytest
 
 from arena.errors import UsageError
 from arena.referee.program import Limits
+from arena.tournament.bots.roster import enter_bots, find_bots
 from arena.tournament.config import load_config
-from arena.tournament.roster import enter_bots, find_bots
 from tests.support import arena, write
 
 TWO = '\n[[bots]]\nsample = "random"\n[[bots]]\nsample = "greedy"\n'

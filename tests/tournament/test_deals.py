@@ -7,8 +7,8 @@ from arena.durak import GameRecord, show_cards
 from arena.errors import UsageError
 from arena.results import Block, Table
 from arena.tournament.config import Config
-from arena.tournament.dealer import Dealer
-from arena.tournament.tables import check_size, choose_tables
+from arena.tournament.schedule.dealer import Dealer
+from arena.tournament.schedule.tables import check_size, choose_tables
 from tests.support import arena, export, play, ratings, shell_bot
 
 

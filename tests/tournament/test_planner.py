@@ -10,10 +10,10 @@ import pytest
 from arena.conduct import MoveTimes
 from arena.referee.leg import Report
 from arena.results import Block, Table
-from arena.tournament import planner
-from arena.tournament.dealer import Dealer
-from arena.tournament.schedule import TablePlan, without
-from arena.tournament.speeds import Speeds
+from arena.tournament.schedule import planner
+from arena.tournament.schedule.dealer import Dealer
+from arena.tournament.schedule.plans import TablePlan, without
+from arena.tournament.schedule.speeds import Speeds
 
 
 def simulate(monkeypatch, seconds_a_game, start, deals, slots=2, cut=None, limit=None, rotations=2):

@@ -33,7 +33,7 @@ def workers_of(run):
         return [
             child
             for child in psutil.Process(run.pid).children()
-            if "arena.tournament.worker" in child.cmdline()
+            if "arena.tournament.pools.worker" in child.cmdline()
         ]
     return []
 

@@ -15,9 +15,9 @@ from arena.referee.program import Limits
 from arena.referee.sandbox import Sandbox
 from arena.results import DATABASE
 from arena.text import clean_name, did_you_mean
+from arena.tournament.bots.players import ARCHIVES, Player, is_litter, player_from, resolve
+from arena.tournament.bots.sandboxing import keep_apart, sandbox_of
 from arena.tournament.config import MAX_BOTS, BotEntry, Config, load_config
-from arena.tournament.players import ARCHIVES, Player, is_litter, player_from, resolve
-from arena.tournament.sandboxing import keep_apart, sandbox_of
 
 
 class _Candidate(NamedTuple):

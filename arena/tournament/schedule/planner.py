@@ -11,9 +11,9 @@ from collections import deque
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
 
-from arena.tournament.dealer import Stretch
-from arena.tournament.schedule import TablePlan, split
-from arena.tournament.speeds import Speeds
+from arena.tournament.schedule.dealer import Stretch
+from arena.tournament.schedule.plans import TablePlan, split
+from arena.tournament.schedule.speeds import Speeds
 
 PROBE_DEALS = 8
 """The length of a round while some bot's speed is unknown."""

@@ -9,7 +9,7 @@ from collections.abc import Collection, Iterable, Sequence
 
 from arena.errors import UsageError
 from arena.tournament.config import MAX_GAMES, MAX_TABLES, Config
-from arena.tournament.dealer import keyed_hash
+from arena.tournament.schedule.dealer import keyed_hash
 
 Bots = tuple[str, ...]
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from arena.referee.match import next_leader
 from arena.results import Results, Store
 from arena.tournament.config import Settings
-from arena.tournament.dealer import Dealer, Stretch
+from arena.tournament.schedule.dealer import Dealer, Stretch
 
 
 def without(numbers: Iterable[range], gone: Iterable[int]) -> list[range]:

@@ -13,8 +13,8 @@ from arena.referee.process import why_not_run
 from arena.referee.program import Limits, Program
 from arena.referee.sandbox import Sandbox
 from arena.referee.sandbox_machine import toolchains
-from arena.tournament import confining
-from arena.tournament.bot_files import BotFiles
+from arena.tournament.bots import confining
+from arena.tournament.bots.files import BotFiles
 from arena.tournament.config import BotEntry, BotFile
 from arena.tournament.toml_files import load
 

@@ -1,4 +1,4 @@
-"""A worker process: `python -m arena.tournament.worker FD` plays the legs that its parent sends."""
+"""A worker process: `python -m arena.tournament.pools.worker FD` plays the legs that its parent sends."""
 
 import asyncio
 import gc

@@ -9,8 +9,8 @@ from arena.errors import UsageError
 from arena.referee.sandbox import Sandbox
 from arena.referee.sandbox_machine import toolchains, within
 from arena.results import DATABASE
+from arena.tournament.bots.players import Player, resolve
 from arena.tournament.config import Settings
-from arena.tournament.players import Player, resolve
 
 _RESERVED = ("/bot", "/dev", "/proc", "/run/arena", "/etc/passwd")
 

@@ -14,11 +14,11 @@ from arena.errors import UsageError
 from arena.referee.leg import Leg, Orders, Report
 from arena.referee.lobby import Certificate, Lobby, RemoteSeat
 from arena.referee.match import Match
+from arena.tournament.bots.players import resolve
 from arena.tournament.config import RemoteSection
-from arena.tournament.dealer import keyed_hash
-from arena.tournament.players import resolve
-from arena.tournament.pool import Ended, Order
-from arena.tournament.worker import play_and_tell
+from arena.tournament.pools.pool import Ended, Order
+from arena.tournament.pools.worker import play_and_tell
+from arena.tournament.schedule.dealer import keyed_hash
 
 T = TypeVar("T")
 

@@ -11,8 +11,8 @@ from pathlib import Path
 from arena.errors import UsageError
 from arena.referee.program import Program
 from arena.text import show_size
-from arena.tournament.bot_files import BotFiles, Version, hash_of
-from arena.tournament.confining import ConfinedFiles
+from arena.tournament.bots.confining import ConfinedFiles
+from arena.tournament.bots.files import BotFiles, Version, hash_of
 
 MAX_PARCEL = 1 << 30
 

@@ -26,9 +26,9 @@ from arena.referee.program import Limits, Program
 from arena.referee.sandbox import FETCHED, Sandbox
 from arena.referee.sandbox_build import SEEDS, PassedLimit, SandboxedBuild
 from arena.text import indent
-from arena.tournament.bot_files import digest, hash_of
+from arena.tournament.bots.files import digest, hash_of
+from arena.tournament.bots.players import player_from
 from arena.tournament.config import BotEntry
-from arena.tournament.players import player_from
 
 
 def fetch_libraries(

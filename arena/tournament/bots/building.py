@@ -18,8 +18,8 @@ from arena.referee.program import Program
 from arena.referee.sandbox_build import PassedLimit, SandboxedBuild
 from arena.referee.stopwatch import Stopwatch
 from arena.text import show_seconds
-from arena.tournament.bot_files import BotFiles, Version, hash_of
-from arena.tournament.players import Player
+from arena.tournament.bots.files import BotFiles, Version, hash_of
+from arena.tournament.bots.players import Player
 
 MAX_OUTPUT = 1 << 16
 

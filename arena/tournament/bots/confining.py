@@ -13,7 +13,7 @@ from arena.ignoring import files_under, patterns
 from arena.referee.program import Program
 from arena.referee.sandbox import Sandbox
 from arena.referee.sandbox_machine import toolchains, within
-from arena.tournament.bot_files import BotFiles
+from arena.tournament.bots.files import BotFiles
 from arena.tournament.config import BotEntry, BotFile
 
 

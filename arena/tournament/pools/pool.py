@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Literal, NamedTuple, Self
 
 from arena.referee.leg import Leg, Report
-from arena.tournament.players import Player
+from arena.tournament.bots.players import Player
 
 Order = Literal["drain", "stop"]
 

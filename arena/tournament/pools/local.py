@@ -13,9 +13,9 @@ from multiprocessing.connection import Connection
 
 from arena.conduct import show_exit
 from arena.referee.leg import Leg, Report
-from arena.tournament.building import build_all
-from arena.tournament.players import Player, missing_program
-from arena.tournament.pool import Ended, Order, Pool, usable_cores
+from arena.tournament.bots.building import build_all
+from arena.tournament.bots.players import Player, missing_program
+from arena.tournament.pools.pool import Ended, Order, Pool, usable_cores
 
 
 class _Worker:
@@ -28,7 +28,7 @@ class _Worker:
         try:
             with theirs:
                 self.process = subprocess.Popen(
-                    [sys.executable, "-P", "-m", "arena.tournament.worker", str(theirs.fileno())],
+                    [sys.executable, "-P", "-m", "arena.tournament.pools.worker", str(theirs.fileno())],
                     stdin=subprocess.DEVNULL,
                     stdout=subprocess.DEVNULL,
                     pass_fds=[theirs.fileno()],

@@ -13,9 +13,9 @@ import distributed
 
 import arena
 from arena.referee.leg import Leg, Report
-from arena.tournament.building import ensure_built
-from arena.tournament.local_pool import LocalPool
-from arena.tournament.shipping import Label, unpack
+from arena.tournament.bots.building import ensure_built
+from arena.tournament.pools.local import LocalPool
+from arena.tournament.pools.shipping import Label, unpack
 
 # dask.distributed has few annotations.
 dask: Any = distributed

@@ -15,12 +15,12 @@ import arena
 from arena.errors import ArenaError, UsageError
 from arena.referee.leg import Leg
 from arena.referee.program import Program
-from arena.tournament.players import Player
-from arena.tournament.pool import Ended, Order, Pool
-from arena.tournament.shipping import Label, pack
+from arena.tournament.bots.players import Player
+from arena.tournament.pools.pool import Ended, Order, Pool
+from arena.tournament.pools.shipping import Label, pack
 
 try:
-    from arena.tournament.cluster_job import dask, play, signal_name
+    from arena.tournament.pools.cluster_job import dask, play, signal_name
 except ModuleNotFoundError:
     raise UsageError(
         '--scheduler needs Dask. In the arena\'s folder, run: pip install ".[cluster]"'

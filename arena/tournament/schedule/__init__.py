@@ -1,0 +1,1 @@
+"""Which games are to be played, with which decks, and in which legs."""
