@@ -154,7 +154,13 @@ class Session:
             if number not in self._jobs:
                 return
             if isinstance(news, Report):
-                self._take(self._jobs[number], news)
+                job = self._jobs[number]
+                self._take(job, news)
+                # By then its start is paid for, and the first slow games no longer skew the estimate.
+                settled = time.monotonic() - job.since > 3 * self.entered.speeds.start(job.bots)
+                if settled and not job.draining and self._planner.too_long(job.stretch):
+                    job.draining = True
+                    self._order(number, "drain")
             else:
                 self._leg_ended(self._jobs.pop(number), news)
 

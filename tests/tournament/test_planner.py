@@ -72,7 +72,7 @@ def test_a_time_limit_is_filled_and_leaves_the_tables_even(monkeypatch):
 
 def test_slow_starts_are_paid_rarely(monkeypatch):
     games, playing, _ = simulate(monkeypatch, dict.fromkeys("abcd", 0.28), 10, 500)
-    assert set(games.values()) == {1000} and playing > 0.87
+    assert set(games.values()) == {1000} and playing > 0.92
 
 
 @pytest.mark.parametrize(("slots", "rotations"), [(1, 2), (2, 2), (8, 2), (5, 1)])
@@ -92,3 +92,18 @@ def test_a_leg_that_is_given_back_is_halved_between_series():
     halves = [plan.next(2, idle, lambda _: True) for idle in (2, 1)]
     assert [half.numbers for half in halves] == [[range(13, 20), range(22, 60)], [range(60, 100)]]
     assert not plan
+
+
+def test_a_long_first_leg_of_bots_that_turn_out_slow_goes_back_into_the_rounds():
+    speeds, plans = Speeds(), []
+    speeds.note([], Report(started=dict.fromkeys("abc", 10)))
+    for number, bots in enumerate(itertools.combinations("abc", 2)):
+        dealer = Dealer("1", 36, Table(number, bots, 1), [Block(0, 0, 0, 5000)])
+        plans.append(TablePlan(dealer, 5000, [[range(5000)]]))
+    plan = planner.Planner(plans, speeds, (), None, False)
+    first = plan.next(1, 1, lambda _: True)
+    assert len(first) > 500 and not plan.too_long(first)
+    speeds.note("ab", Report(games=[None] * 2, seconds=100))
+    assert plan.too_long(first)
+    plan.give_back(replace(first, numbers=without(first.numbers, [0, 1])))
+    assert plan.next(1, 1, lambda _: True).dealer.table.bots == ("a", "c") and plans[0].missing_games == 4998

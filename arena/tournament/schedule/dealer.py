@@ -100,6 +100,8 @@ class Stretch:
     leaders: Mapping[int, int | None] = field(default_factory=dict)
     """For series that were begun earlier: who leads the first deal that is missing."""
 
+    on_trial: bool = False
+    """It was sized before the speed of its bots was known."""
     breakdowns: int = 0
     """How often in a row a leg with these games has broken down."""
 

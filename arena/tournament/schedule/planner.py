@@ -17,6 +17,9 @@ from arena.tournament.schedule.speeds import Speeds
 
 PROBE_DEALS = 8
 """The length of a round while some bot's speed is unknown."""
+SLOW_START, LONG_PROBE_DEALS, LONG_PROBE_STARTS = 2.0, 40, 15
+"""A leg that needs that many seconds to start is too dear to end after a few deals. It gets so many deals for
+each second of its start, and is cut short if they would take so many times as long as the start."""
 START_SHARE = 0.06
 """Of a long run's time, what may go into starting bots."""
 SHORT_RUN_SHARE, SHORT_RUN_SECONDS = 0.25, 30.0
@@ -80,7 +83,21 @@ class Planner:
             heapq.heappop(self._heap)
             # Deals too few to be worth a start of their own come along.
             rest = plan.deals - self._level
-            self._ready += plan.take(plan.deals if 2 * rest <= self._level - first else self._level)
+            below = plan.deals if 2 * rest <= self._level - first else self._level
+            start = self._speeds.start(plan.bots)
+            if (
+                self._probing
+                and start > SLOW_START
+                and self._deadline is None
+                and not self._in_order
+                and below < plan.deals
+            ):
+                self._ready += [
+                    replace(each, on_trial=True)
+                    for each in plan.take(below + round(LONG_PROBE_DEALS * start))
+                ]
+            else:
+                self._ready += plan.take(below)
             self._push(plan)
         while self._ready and len(self._ready) + len(self._heap) < idle and self._halve_longest():
             pass
@@ -91,17 +108,27 @@ class Planner:
         table = stretch.dealer.table
         if not stretch.numbers or table.id not in self._plans:
             return
-        if self._local(table.bots):
+        if self._local(table.bots) and (stretch.breakdowns or not stretch.on_trial):
             self._ready.appendleft(stretch)
             return
         plan = self._plans[table.id][1]
         plan.give_back(stretch)
-        self._forget(lambda number: number == table.id)
+        self._heap = sorted(entry for entry in self._heap if entry[2] != table.id)
+        self._waiting = [each for each in self._waiting if each is not plan]
         self._push(plan)
+
+    def too_long(self, stretch: Stretch) -> bool:
+        """Whether a leg that began before its bots' speed was known should hand back the rest."""
+        bots, speeds = stretch.dealer.table.bots, self._speeds
+        if not stretch.on_trial or not speeds.known(bots):
+            return False
+        return len(stretch) * speeds.game(bots) > LONG_PROBE_STARTS * speeds.start(bots)
 
     def drop(self, bot: str) -> None:
         self._plans = {table: each for table, each in self._plans.items() if bot not in each[1].bots}
-        self._forget(lambda table: table not in self._plans)
+        self._heap = sorted(entry for entry in self._heap if entry[2] in self._plans)
+        self._waiting = [plan for plan in self._waiting if bot not in plan.bots]
+        self._ready = deque(stretch for stretch in self._ready if bot not in stretch.dealer.table.bots)
         self._unmeasured &= {
             name for _, plan in self._plans.values() if plan.missing_games for name in plan.bots
         }
@@ -120,11 +147,6 @@ class Planner:
         if (first := plan.first_missing) is not None:
             table = plan.dealer.table.id
             heapq.heappush(self._heap, (first, self._plans[table][0], table))
-
-    def _forget(self, unwanted: Callable[[int], bool]) -> None:
-        self._heap = sorted(entry for entry in self._heap if not unwanted(entry[2]))
-        self._waiting = [plan for plan in self._waiting if not unwanted(plan.dealer.table.id)]
-        self._ready = deque(stretch for stretch in self._ready if not unwanted(stretch.dealer.table.id))
 
     def _halve_longest(self) -> bool:
         longest = max(self._ready, key=len)
