@@ -114,7 +114,8 @@ async def ensure_built(
                 products = sorted({*products, *(_contents(program, files) - before)})
                 _write_stamp(folder, made_from, products)
             # A file that was saved while the compiler ran may not be in the build.
-            if problem or not files.root or parcel or digests == (_digests(program, files) or {}):
+            authors_own = files.root and not (parcel or program.sandbox)
+            if problem or not authors_own or digests == (_digests(program, files) or {}):
                 break
         if problem is None:
             _write_stamp(folder, made_from | {slot: parcel or _source(program, files)}, products)

@@ -1,6 +1,4 @@
-import json
-import sys
-
+import json, sys
 print('{"hello": {}}', flush=True)
 for line in sys.stdin:
     turns = json.loads(line)["turns"]
