@@ -8,7 +8,7 @@ from collections.abc import Callable
 
 from arena.sdk.player import BatchPlayer, BatchStrategy, Player, Strategy, player_for
 
-OPEN_GAMES = 512
+OPEN_GAMES = 1024
 
 
 def run(strategy: Strategy, *, open_games: int = OPEN_GAMES) -> None:
