@@ -20,11 +20,9 @@ ARENA = [sys.executable, "-P", "-m", "arena"]
 
 
 def require(*programs):
-    """Skips where a program is missing, but CI must have them all."""
+    """Skips where a program is missing. In CI, conftest.py turns every skip into a failure."""
     if missing := [program for program in programs if not shutil.which(program)]:
-        (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)(
-            f"needs {', '.join(missing)} on the PATH"
-        )
+        pytest.skip(f"needs {', '.join(missing)} on the PATH")
 
 
 def arena(*arguments, status=0, env=None, timeout=240, **options):
