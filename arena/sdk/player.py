@@ -48,7 +48,7 @@ class Player:
         messages = request.turns[:]
         if not messages:
             return
-        patience = min(messages[0].move_ms / 50, 20) / 1000
+        patience = min(messages[0].move_ms / 20, 50) / 1000
         send_by = perf_counter() + patience
         transcripts, choose = self._transcripts, self._choose
         choices: list[int] = []
