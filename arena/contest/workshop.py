@@ -13,7 +13,7 @@ from arena.contest.folder import BUILDS, Contest
 from arena.contest.submissions import Submission
 from arena.errors import ArenaError, UsageError
 from arena.referee.program import Program
-from arena.referee.sandbox import Sandbox
+from arena.referee.sandbox.settings import Sandbox
 from arena.tournament.bots.files import BotFiles
 from arena.tournament.bots.players import Player, bot_file, default_command
 from arena.tournament.bots.sandboxing import sandbox_of

@@ -15,7 +15,7 @@ from arena.referee.grpc_line import DROPPED, Code, GrpcLine, Refusal, new_server
 from arena.referee.keeper import descendants
 from arena.referee.process import CannotStart, Process, Remains
 from arena.referee.program import Limits, Program
-from arena.referee.sandbox_process import SandboxedProcess
+from arena.referee.sandbox.process import SandboxedProcess
 from arena.referee.seat import Failure, Line, Seat
 from arena.referee.stdio_line import CLOSED, StdioLine
 from arena.text import show_size

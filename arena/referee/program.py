@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Literal
 
-from arena.referee.sandbox import Sandbox
+from arena.referee.sandbox.settings import Sandbox
 
 Transport = Literal["unix", "tcp", "stdio"]
 

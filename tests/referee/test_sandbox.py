@@ -14,8 +14,8 @@ import psutil
 import pytest
 
 from arena.errors import ArenaError
-from arena.referee.sandbox import Sandbox
-from arena.referee.sandbox_check import advice
+from arena.referee.sandbox.check import advice
+from arena.referee.sandbox.settings import Sandbox
 from arena.results import Results
 from tests.referee.test_sandbox_support import FIRST_MOVE, league, logs, probe, run_league
 from tests.support import ROOT, arena, export, require, start_arena, wait_until, write, write_config

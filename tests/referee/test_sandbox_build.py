@@ -14,7 +14,7 @@ import pytest
 
 from arena.bundled import SAMPLE_BOTS
 from arena.referee.program import Limits
-from arena.referee.sandbox import Sandbox
+from arena.referee.sandbox.settings import Sandbox
 from arena.tournament.bots.building import ensure_built
 from arena.tournament.bots.fetching import fetch_libraries
 from arena.tournament.bots.players import player_from

@@ -9,7 +9,7 @@ import psutil
 import pytest
 
 from arena.referee.program import Limits
-from arena.referee.sandbox_process import SandboxedProcess
+from arena.referee.sandbox.process import SandboxedProcess
 from tests.referee.test_sandbox_support import league, logs, remains_of, run_league, script
 from tests.support import arena, ratings, require, write
 

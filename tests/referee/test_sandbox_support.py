@@ -6,8 +6,8 @@ import textwrap
 
 from arena.referee.process import Process
 from arena.referee.program import Program
-from arena.referee.sandbox import Sandbox
-from arena.referee.sandbox_process import SandboxedProcess
+from arena.referee.sandbox.process import SandboxedProcess
+from arena.referee.sandbox.settings import Sandbox
 from arena.results import Results
 from tests.support import arena, write, write_config
 

@@ -15,7 +15,7 @@ from arena.errors import UsageError
 from arena.ignoring import BUILD_STAMP, read_stamp
 from arena.referee.process import CannotStart, Process, Remains
 from arena.referee.program import Program
-from arena.referee.sandbox_build import PassedLimit, SandboxedBuild
+from arena.referee.sandbox.build import PassedLimit, SandboxedBuild
 from arena.referee.stopwatch import Stopwatch
 from arena.text import show_seconds
 from arena.tournament.bots.files import BotFiles, Version, hash_of

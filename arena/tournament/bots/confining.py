@@ -11,8 +11,8 @@ from pathlib import Path
 from arena.errors import UsageError
 from arena.ignoring import files_under, patterns
 from arena.referee.program import Program
-from arena.referee.sandbox import Sandbox
-from arena.referee.sandbox_machine import toolchains, within
+from arena.referee.sandbox.machine import toolchains, within
+from arena.referee.sandbox.settings import Sandbox
 from arena.tournament.bots.files import BotFiles
 from arena.tournament.config import BotEntry, BotFile
 

@@ -23,8 +23,8 @@ from arena.bundled import LANGUAGES, SAMPLE_BOTS
 from arena.errors import ArenaError
 from arena.referee.process import CannotStart
 from arena.referee.program import Limits, Program
-from arena.referee.sandbox import FETCHED, Sandbox
-from arena.referee.sandbox_build import SEEDS, PassedLimit, SandboxedBuild
+from arena.referee.sandbox.build import SEEDS, PassedLimit, SandboxedBuild
+from arena.referee.sandbox.settings import FETCHED, Sandbox
 from arena.text import indent
 from arena.tournament.bots.files import digest, hash_of
 from arena.tournament.bots.players import player_from

@@ -11,8 +11,8 @@ from arena.errors import UsageError
 from arena.ignoring import BOT_FILE
 from arena.referee.process import why_not_run
 from arena.referee.program import Limits, Program
-from arena.referee.sandbox import Sandbox
-from arena.referee.sandbox_machine import toolchains
+from arena.referee.sandbox.machine import toolchains
+from arena.referee.sandbox.settings import Sandbox
 from arena.tournament.bots import confining
 from arena.tournament.bots.files import BotFiles
 from arena.tournament.config import BotEntry, BotFile

@@ -12,7 +12,7 @@ from typing import NamedTuple
 from arena.bundled import SAMPLE_BOTS, SAMPLES
 from arena.errors import UsageError
 from arena.referee.program import Limits
-from arena.referee.sandbox import Sandbox
+from arena.referee.sandbox.settings import Sandbox
 from arena.results import DATABASE
 from arena.text import clean_name, did_you_mean
 from arena.tournament.bots.players import ARCHIVES, Player, is_litter, player_from, resolve

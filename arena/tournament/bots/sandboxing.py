@@ -6,8 +6,8 @@ from dataclasses import replace
 from pathlib import Path
 
 from arena.errors import UsageError
-from arena.referee.sandbox import Sandbox
-from arena.referee.sandbox_machine import toolchains, within
+from arena.referee.sandbox.machine import toolchains, within
+from arena.referee.sandbox.settings import Sandbox
 from arena.results import DATABASE
 from arena.tournament.bots.players import Player, resolve
 from arena.tournament.config import Settings

@@ -8,9 +8,9 @@ from pathlib import Path
 
 import arena
 from arena.referee.program import THREAD_COUNTS, Program
-from arena.referee.sandbox_filter import seccomp_program
-from arena.referee.sandbox_machine import toolchains, within
-from arena.referee.sandbox_warden import GATE
+from arena.referee.sandbox.machine import toolchains, within
+from arena.referee.sandbox.syscalls import seccomp_program
+from arena.referee.sandbox.warden import GATE
 
 BOT = "/bot"
 """The same for every bot, so that the compiler caches which the fetch has warmed fit them all."""

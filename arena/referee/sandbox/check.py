@@ -13,9 +13,9 @@ from pathlib import Path
 from arena.errors import ArenaError
 from arena.referee.process import CannotStart
 from arena.referee.program import Program
-from arena.referee.sandbox import Sandbox
-from arena.referee.sandbox_filter import MACHINES
-from arena.referee.sandbox_process import SandboxedProcess, bubblewrap
+from arena.referee.sandbox.process import SandboxedProcess, bubblewrap
+from arena.referee.sandbox.settings import Sandbox
+from arena.referee.sandbox.syscalls import MACHINES
 from arena.text import indent
 
 _APPARMOR = """\

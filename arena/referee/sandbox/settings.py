@@ -1,14 +1,4 @@
-"""The sandbox for untrusted bots, as a value that travels with a Program. docs/sandbox.md describes it.
-
-    sandbox_machine   which of this machine's folders hold the system, Python and the toolchains
-    sandbox_plan      the bubblewrap command: all that a bot sees
-    sandbox_filter    the system calls that it may not make
-    sandbox_warden    the keeper of a sandboxed bot, which holds it to its limits and its turns
-    sandbox_process   the referee's side of the warden
-    sandbox_build     a build, on a copy of the bot's files
-
-`tournament/bots/sandboxing.py` makes one from a config, and `fetching.py` there fills its libraries.
-"""
+"""What a sandbox shows and hides, as a value that travels with a Program."""
 
 import os
 import shutil
@@ -19,7 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from arena.bundled import LANGUAGES
-from arena.referee import sandbox_machine as machine
+from arena.referee.sandbox import machine
 from arena.referee.toolchains import how_to_get
 from arena.text import show_seconds, show_size
 
@@ -88,7 +78,7 @@ class Sandbox:
 
     def verify(self) -> None:
         """Starts Python in it. Raises ArenaError, with the cause and the fix, where that cannot be done."""
-        from arena.referee.sandbox_check import verify
+        from arena.referee.sandbox.check import verify
 
         verify(self)
 

@@ -15,9 +15,9 @@ from pathlib import Path
 
 from arena.referee.process import CannotStart, Remains
 from arena.referee.program import Program
-from arena.referee.sandbox_machine import within
-from arena.referee.sandbox_plan import BOT, GO_CACHE, NPM_CACHE
-from arena.referee.sandbox_process import SandboxedProcess
+from arena.referee.sandbox.machine import within
+from arena.referee.sandbox.plan import BOT, GO_CACHE, NPM_CACHE
+from arena.referee.sandbox.process import SandboxedProcess
 from arena.text import show_size
 
 MAX_FILES = 200_000

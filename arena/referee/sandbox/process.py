@@ -15,15 +15,15 @@ import arena
 from arena.errors import ArenaError
 from arena.referee.process import PYTHON, CannotStart, Process
 from arena.referee.program import Program
-from arena.referee.sandbox_plan import BUILD_CORES, DEVICES, SOCKETS, START, bubblewrap_options, writable
-from arena.referee.sandbox_warden import OPEN_GATE, TURN_CHANGED, TURN_CLOCK, WATCHED
+from arena.referee.sandbox.plan import BUILD_CORES, DEVICES, SOCKETS, START, bubblewrap_options, writable
+from arena.referee.sandbox.warden import OPEN_GATE, TURN_CHANGED, TURN_CLOCK, WATCHED
 
 BUILD_PROCESSES = 1024
 """The least that a build may have, as compilers run many threads."""
 
 _WARDEN = (
     f"import sys; sys.path.append({str(Path(arena.__file__).parent.parent)!r}); "
-    "from arena.referee.sandbox_warden import main; main()"
+    "from arena.referee.sandbox.warden import main; main()"
 )
 
 
