@@ -24,7 +24,7 @@ from arena.tournament.progress import Watcher
 from arena.tournament.questioning import Answer, positions, question
 from arena.tournament.schedule.plans import start_of
 from arena.tournament.trial import prepare
-from arena.view import NO_CLOCK_MS, JsonEncoder, SeatView
+from arena.view import JsonEncoder, SeatView
 
 EXTRA_SECONDS = 10.0
 """Beyond the game's clock, so that a bot which was too slow can show what it would have played."""
@@ -43,7 +43,7 @@ class SecondLook:
 
     def request(self) -> bytes:
         moves = self._chosen_moves(None)
-        encoder = JsonEncoder(int(min(self._settings.clock.move * 1000, NO_CLOCK_MS)))
+        encoder = JsonEncoder(self._settings.terms.clock.move_ms)
         return b"".join(
             [encoder.request([encoder.turn(view)], []) for move, view in self._positions() if move in moves]
         )

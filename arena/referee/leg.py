@@ -7,6 +7,7 @@ from typing import NamedTuple
 from arena.conduct import Fault, MoveTimes
 from arena.durak import GameRecord, Rules
 from arena.referee.program import Program
+from arena.view import NO_CLOCK_MS
 
 MAX_OPEN_GAMES = 1024
 
@@ -18,6 +19,11 @@ class Clock:
     move: float = 1.0
     overtime: float = 2.0
     start: float = 20.0
+
+    @property
+    def move_ms(self) -> int:
+        """As a turn tells it to the bot."""
+        return int(min(self.move * 1000, NO_CLOCK_MS))
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ from arena.referee.leg import Terms
 from arena.referee.process import CannotStart
 from arena.referee.seat import Failure, Seat
 from arena.referee.stopwatch import Stopwatch
-from arena.view import NO_CLOCK_MS, SeatView
+from arena.view import SeatView
 
 
 class Answer(NamedTuple):
@@ -54,7 +54,7 @@ async def question(
             reason = Failure("crash", str(error)) if str(error) else Failure("timeout", "said no hello")
             yield await failed(min(moves), reason, 0.0)
             return
-        line.encoder.move_ms = int(min(terms.clock.move * 1000, NO_CLOCK_MS))
+        line.encoder.move_ms = terms.clock.move_ms
         line.owing = True
         line.listen(lambda choices: replies.put_nowait(choices[0]), replies.put_nowait)
         for move, view in asked:
