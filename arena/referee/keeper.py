@@ -17,7 +17,9 @@ if TYPE_CHECKING:
     from typing import Any
 
 TAIL_BYTES = 4096
-WATCH_SECONDS = 0.1
+WATCH_SECONDS, LONGEST_WATCH_SECONDS = 0.1, 0.5
+FASTEST_GROWTH = 4 << 30
+"""Bytes a second. A look takes time from the bots, so the next is due when the limit could be reached."""
 _LINUX = sys.platform == "linux"
 _PR_SET_PDEATHSIG, _PR_SET_CHILD_SUBREAPER = 1, 36
 
@@ -147,7 +149,8 @@ class Keeper:
         while True:
             # Output that has closed is the usual first sign of an exit.
             watched = [self.referee, self.output] if self.output >= 0 else [self.referee]
-            ready = select.select(watched, [], [], self.watch_seconds if self.output >= 0 else pause)[0]
+            wait = max(0.0, next_look - time.monotonic())
+            ready = select.select(watched, [], [], wait if self.output >= 0 else min(wait, pause))[0]
             if self.output in ready:
                 self._take_output()
             elif self.output < 0:
@@ -156,8 +159,8 @@ class Keeper:
             if self.status is not None or (self.referee in ready and not self._heed()):
                 return
             if time.monotonic() >= next_look:
-                next_look = time.monotonic() + self.watch_seconds
                 self.limit = self._passed_limit()
+                next_look = time.monotonic() + self.watch_seconds
                 if self.limit:
                     return
 
@@ -189,9 +192,9 @@ class Keeper:
 
     def _passed_limit(self) -> str | None:
         tree = descendants(os.getpid())
-        if self.memory and sum(map(_resident, tree)) > self.memory < sum(map(proportional, tree)):
-            return "memory"
-        return None
+        room = self.memory - sum(map(_resident, tree)) if self.memory else FASTEST_GROWTH
+        self.watch_seconds = min(max(room / FASTEST_GROWTH, WATCH_SECONDS), LONGEST_WATCH_SECONDS)
+        return "memory" if room < 0 and sum(map(proportional, tree)) > self.memory else None
 
     def _take_output(self) -> None:
         data = os.read(self.output, 1 << 16)

@@ -10,6 +10,8 @@ from arena.referee.referee import Referee
 from arena.referee.seat import Seat
 
 REPORT_SECONDS = 0.2
+QUIET_SECONDS = 1.0
+"""Between the reports of a leg in which no game ends."""
 
 
 async def play_leg(
@@ -26,12 +28,11 @@ async def play_leg(
     seats = {program.name: local_seat(program) for program in leg.programs} | dict(guests or {})
     referee = Referee(leg, seats, orders or Orders(), {} if unfinished is None else unfinished)
     loop = asyncio.get_running_loop()
-    next_report = loop.time() + REPORT_SECONDS
+    reported = loop.time()
     try:
-        while not referee.done.done():
-            await asyncio.wait([referee.done], timeout=referee.tick())
-            if loop.time() >= next_report and not referee.done.done():
-                next_report = loop.time() + REPORT_SECONDS
+        while (await asyncio.wait([referee.done], timeout=REPORT_SECONDS))[1]:
+            if referee.has_news or loop.time() - reported >= QUIET_SECONDS:
+                reported = loop.time()
                 yield referee.take_report()
         referee.done.result()
     finally:

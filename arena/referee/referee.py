@@ -20,7 +20,7 @@ from arena.referee.process import CannotStart, Remains
 from arena.referee.seat import DRILL, Absent, Failure, Seat, too_many_answers
 from arena.referee.stopwatch import Stopwatch
 from arena.text import indent, show_seconds
-from arena.view import NO_CLOCK_MS, NO_MOVE
+from arena.view import NO_MOVE
 
 LAST_LOOK_SECONDS = 0.005
 """Between seeing that a bot is overdue and calling it, so that an answer which has arrived is read."""
@@ -51,9 +51,10 @@ class Referee:
         self._reported_at: float | None = None
         self._ended_at: float | None = None
         self.done: asyncio.Future[None] = asyncio.get_running_loop().create_future()
+        asyncio.get_running_loop().call_soon(self._guarded, self._tick)
 
-    def tick(self) -> float:
-        """Looks at the clocks. Returns the seconds after which it must be called again."""
+    def _tick(self) -> None:
+        """Looks at the orders and the clocks, until the leg is done."""
         if self._orders.stop:
             self._end()
         now, pause = self._watch.now(), self._watch.tick
@@ -66,7 +67,12 @@ class Referee:
                     chair.overdue = left < 0
                     pause = min(pause, max(left, 0) + LAST_LOOK_SECONDS)
         self._move_on(self._watch.now())
-        return pause
+        asyncio.get_running_loop().call_later(pause, self._guarded, self._tick)
+
+    @property
+    def has_news(self) -> bool:
+        """Beyond move times and output, which can wait."""
+        return bool(self._report.games or self._report.faults or self._report.started)
 
     def take_report(self) -> Report:
         report, self._report = self._report, Report()
@@ -280,7 +286,7 @@ class Referee:
         else:
             self._report.started[chair.name] = self._watch.now() - began
             chair.line, chair.open_games, chair.failed_starts = line, line.open_games, 0
-            line.encoder.move_ms = int(min(self._clock.move * 1000, NO_CLOCK_MS))
+            line.encoder.move_ms = self._clock.move_ms
             if self._opening:
                 self._most_open = min(self._leg.terms.open_games, *[each.open_games for each in self._queue])
             if self._most_open and self._reported_at is None:

@@ -45,16 +45,13 @@ class Player:
         """Sends choices as they pile up, because the clock gives one move's time to all that go together."""
         for message in request.endings:
             self.finish(message)
-        messages = request.turns[:]
-        if not messages:
-            return
-        patience = min(messages[0].move_ms / 20, 50) / 1000
-        send_by = perf_counter() + patience
         transcripts, choose = self._transcripts, self._choose
         choices: list[int] = []
-        turn = None
+        turn, send_by = None, 0.0
         try:
-            for message in messages:
+            for message in request.turns[:]:
+                if not choices:
+                    send_by = perf_counter() + _patience(message)
                 turn = Turn(message, transcripts.get(message.game) or self._open(message))
                 move = choose(turn)
                 try:
@@ -63,7 +60,7 @@ class Player:
                     choices.append(_index_of(move, turn))
                 if perf_counter() > send_by:
                     send(choices)
-                    choices, send_by = [], perf_counter() + patience
+                    choices = []
         except BaseException:
             self.thinking_about = [turn] if turn else []
             raise
@@ -138,6 +135,14 @@ def player_for(strategy: Strategy) -> Player:
     if not callable(strategy):
         raise TypeError(f"a bot is a function from a turn to a move, or a Bot class, not {strategy!r}")
     return Player(strategy)
+
+
+def _patience(first: Message) -> float:
+    """Seconds for which answers may be held. Each message costs a thinking bot about a millisecond.
+
+    The clock charges the wait to the first of them, so it is shorter once that game has little overtime.
+    """
+    return float(min(first.move_ms / 10, (first.move_ms + first.overtime_ms) / 20, 100)) / 1000
 
 
 def _index_of(move: object, turn: Turn) -> int:
