@@ -1,6 +1,5 @@
 """What the benchmarks share: whole `arena` commands, interleaved rounds, and figures beside their targets."""
 
-import json
 import statistics
 import subprocess
 import sys
@@ -10,20 +9,16 @@ from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import tomli_w
+
 from arena.results import Results
 
 ARENA = [sys.executable, "-P", "-m", "arena"]
 RANDOM_PAIR = [{"sample": "random", "name": name} for name in ("a", "b")]
 
 
-def _toml(value: Any) -> str:
-    if isinstance(value, Mapping):
-        return "{" + ", ".join(f"{key} = {_toml(each)}" for key, each in value.items()) + "}"
-    return "[" + ", ".join(map(_toml, value)) + "]" if isinstance(value, list) else json.dumps(value)
-
-
 def write_config(path: Path, settings: Mapping[str, Any]) -> Path:
-    path.write_text("".join(f"{key} = {_toml(value)}\n" for key, value in settings.items()))
+    path.write_text(tomli_w.dumps(settings), encoding="utf-8")
     return path
 
 

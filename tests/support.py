@@ -11,6 +11,7 @@ from pathlib import Path
 
 import psutil
 import pytest
+import tomli_w
 
 from arena.errors import ArenaError
 from arena.results import Results
@@ -61,20 +62,11 @@ def write(path, text):
     return path
 
 
-def _toml(value):
-    if isinstance(value, dict):
-        return "{" + ", ".join(f"{key} = {_toml(each)}" for key, each in value.items()) + "}"
-    if isinstance(value, list):
-        return "[" + ", ".join(map(_toml, value)) + "]"
-    return json.dumps(str(value) if isinstance(value, Path) else value, ensure_ascii=False)
-
-
 def write_config(path, bots, **settings):
     """A bot is a sample's name or the keys of its entry."""
     entries = [{"sample": bot} if isinstance(bot, str) else bot for bot in bots]
-    return write(
-        path, "".join(f"{key} = {_toml(value)}\n" for key, value in {**settings, "bots": entries}.items())
-    )
+    plain = json.loads(json.dumps({**settings, "bots": entries}, default=os.fspath))
+    return write(path, tomli_w.dumps(plain))
 
 
 def export(folder):
