@@ -83,6 +83,10 @@ def test_a_broken_build_on_a_worker_is_reported_and_ctrl_c_frees_the_worker(tmp_
     process = worker("only")
     broken = {"sample": "random", "name": "broken", "build": ["sh", "-c", "echo no compiler; exit 1"]}
     assert "no compiler" in play(tmp_path, [broken, "greedy"], "--scheduler", address, status=1).stderr
+    # The referee's process serves leg after leg, and no bot stays with it.
+    (referee,) = psutil.Process(process.pid).children(recursive=True)
+    play(tmp_path, ["random", "greedy"], "--scheduler", address, games=4)
+    assert psutil.Process(process.pid).children(recursive=True) == [referee]
     for ending, status in ((signal.SIGINT, 130), (signal.SIGKILL, -9)):
         before = stored(tmp_path / "out")
         run = start_playing(tmp_path, ["random", "greedy"], "--scheduler", address, games=10_000_000)

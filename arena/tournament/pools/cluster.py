@@ -27,7 +27,7 @@ except ModuleNotFoundError:
     ) from None
 
 CONNECT_SECONDS = 10
-POLL_SECONDS = 0.05
+POLL_SECONDS = 0.2
 
 
 class ClusterPool(Pool):
@@ -50,6 +50,7 @@ class ClusterPool(Pool):
         self._threads: list[int] = list(self._client.nthreads().values())
         self._bot_cores = 1
         self._lost = False
+        self._look_now = threading.Event()
         self._listener = threading.Thread(target=self._listen, daemon=True)
         self._listener.start()
 
@@ -98,7 +99,8 @@ class ClusterPool(Pool):
             *[parcel for _, parcel, _ in shipped],
         )
         try:
-            self._futures[job] = self._client.submit(play, *arguments, key=f"{self._channel}-{job}")
+            future = self._futures[job] = self._client.submit(play, *arguments, key=f"{self._channel}-{job}")
+            future.add_done_callback(lambda _: self._look_now.set())
         except Exception as error:
             self.tell(job, Ended(f"the scheduler did not take it ({error})"))
 
@@ -113,6 +115,7 @@ class ClusterPool(Pool):
 
     def close(self) -> None:
         super().close()
+        self._look_now.set()
         self._listener.join(0.5)
         with suppress(Exception):
             self._reports.close()
@@ -124,7 +127,7 @@ class ClusterPool(Pool):
     def _listen(self) -> None:
         next_count = 0.0
         try:
-            while not self._closing.wait(POLL_SECONDS):
+            while not self._closing.is_set():
                 # Noted first: whatever such a task has reported is on the queue by now.
                 ended = [job for job, future in self._futures.copy().items() if future.done()]
                 for pickled in self._reports.get(batch=True):
@@ -135,6 +138,8 @@ class ClusterPool(Pool):
                         self._signal(job, what).clear()
                 if time.monotonic() > next_count:
                     next_count, self._threads = time.monotonic() + 0.5, list(self._client.nthreads().values())
+                self._look_now.wait(POLL_SECONDS)
+                self._look_now.clear()
         except Exception:
             self._lost = True
 

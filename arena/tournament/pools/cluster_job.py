@@ -5,6 +5,7 @@ import pickle
 import queue
 import time
 from collections.abc import Mapping
+from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -19,6 +20,9 @@ from arena.tournament.pools.shipping import Label, unpack
 
 # dask.distributed has few annotations.
 dask: Any = distributed
+
+_idle: queue.SimpleQueue[LocalPool] = queue.SimpleQueue()
+"""Referees whose last leg ended well. A new one takes as long to start as two bots."""
 
 
 def signal_name(channel: str, job: int, what: str) -> str:
@@ -60,7 +64,12 @@ def play(
 
 def _relay(leg: Leg, job: int, reports: Any, drain: Any, task: Any) -> str | None:
     """The referee has a process of its own, so that a worker's threads do not share one interpreter."""
-    with LocalPool(1) as pool:
+    try:
+        pool = _idle.get_nowait()
+    except queue.Empty:
+        pool = LocalPool(1)
+    with ExitStack() as closing:
+        closing.enter_context(pool)
         pool.submit(job, leg)
         next_look = 0.0
         # A task is cancelled when its run stops it, and also when that run dies.
@@ -74,6 +83,9 @@ def _relay(leg: Leg, job: int, reports: Any, drain: Any, task: Any) -> str | Non
             except queue.Empty:
                 continue
             if not isinstance(news, Report):
+                if not news.error:
+                    closing.pop_all()
+                    _idle.put(pool)
                 return news.error
             reports.put(pickle.dumps((job, news)))
     return "Dask cancelled its task"
