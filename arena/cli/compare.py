@@ -66,7 +66,6 @@ def compare(
       arena compare mybot mybot-old --move 50ms
     """
     import json
-    import time
 
     from arena.cli.terminal import interruption, note, say
 
@@ -75,8 +74,7 @@ def compare(
         from arena.cli.rating_table import describe_faults
         from arena.ratings import Sprt
         from arena.results import Results
-        from arena.tournament.comparing import EXIT_STATUS, Comparison, duel_config, duel_folder
-        from arena.tournament.run import Run
+        from arena.tournament.comparing import EXIT_STATUS, Comparison, Duel, duel_config
 
         test = Sprt(elo0, elo1, alpha, beta)
         settings = options.settings_from(**given)
@@ -89,22 +87,30 @@ def compare(
             ComparisonLine(comparison) as line,
             options.not_twice(fresh),
         ):
-            began = time.monotonic()
-            folder = duel_folder(out, config, players, pool, interrupt.stop, line, fresh)
-            outcome = Run(
-                config, players, folder, pool, line, interrupt.stop, fresh=fresh, in_order=True, began=began
-            ).play()
+            duel = Duel(
+                config, players, Path("results"), pool, line, interrupt.stop, fresh=fresh, in_order=True
+            )
+            outcome = duel.play_in(out) if out else duel.play_by_versions()
         if outcome.began:
-            with Results(folder) as results:
+            if comparison.verdict != "undecided":
+                duel.conclude()
+            with Results(duel.folder) as results:
                 if faults := describe_faults(results):
                     note(faults)
                 stored = results.count() - outcome.new_games
             earlier = f" {stored:,} were there already; --fresh would play them anew." if stored else ""
-            note(f"The games are in {folder}.{earlier}")
-            if comparison.verdict == "undecided" and not outcome.complete:
-                note(f"Run the same command again{' without --fresh' * fresh} to go on.")
+            note(f"The games are in {duel.folder}.{earlier}")
+        if comparison.verdict == "undecided":
+            again = f"Run the same command again{' without --fresh' * (fresh and outcome.began)}"
+            if comparison.capped:
+                note(f"{again}, with more --games, to go on.")
+            elif not outcome.began and not interrupt.happened:
+                note("The time limit passed before the bots were built and started. Raise it, and run again.")
+            elif not outcome.complete:
+                note(f"{again} to go on.")
         if form == "json":
-            click.echo(json.dumps(comparison.as_json() | {"out": str(folder)}, ensure_ascii=False, indent=2))
+            where = {"out": str(duel.folder) if outcome.began else None}
+            click.echo(json.dumps(comparison.as_json() | where, ensure_ascii=False, indent=2))
         else:
             say(comparison.sentence())
     if interrupt.happened and comparison.verdict == "undecided":

@@ -2,7 +2,6 @@
 
 import re
 import threading
-import time
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -15,11 +14,10 @@ from arena.results import DATABASE, Store
 from arena.text import plural
 from arena.tournament.bots.files import hash_of
 from arena.tournament.bots.players import Player
+from arena.tournament.bots.sandboxing import keep_apart
 from arena.tournament.config import Config, Settings, overridden
-from arena.tournament.pools.pool import Pool
-from arena.tournament.progress import Watcher
-from arena.tournament.run import alarm
-from arena.tournament.trial import prepare
+from arena.tournament.run import Outcome, Run, alarm
+from arena.tournament.trial import prepare, start_each
 from arena.tournament.values import MAX_NAME
 
 Verdict = Literal["stronger", "not stronger", "undecided", "forfeited"]
@@ -37,29 +35,47 @@ def duel_config(settings: Settings, players: Sequence[Player], options: Mapping[
     return overridden(Config.model_validate(given), options)
 
 
-def duel_folder(
-    out: Path | None,
-    config: Config,
-    players: Sequence[Player],
-    pool: Pool,
-    stop: threading.Event,
-    watcher: Watcher,
-    fresh: bool,
-) -> Path:
-    """By default named after the versions: the same command resumes, and an edited bot starts anew."""
-    names = sorted(player.name for player in players)
-    if out is None:
-        with alarm(config.time_limit and time.monotonic() + config.time_limit, stop):
-            versions = prepare(players, pool, stop, watcher).versions
-        about = [{name: version.manifest for name, version in versions.items()}, config.fixed, config.seed]
-        return Path(
-            "results", re.sub(r"[^\w.]+", "-", f"compare {' '.join(names)}")[:80] + f"-{hash_of(about)[:8]}"
-        )
-    if (out / DATABASE).exists() and not fresh:
-        with Store(out) as store:
-            if any(list(table.bots) != names for table in store.tables().values()):
-                raise UsageError(f"{out} holds games of other bots. Choose another folder, or add --fresh.")
-    return out
+class Duel(Run):
+    """A run of two bots, whose watcher reads the deals in order."""
+
+    def play_in(self, out: Path) -> Outcome:
+        if (out / DATABASE).exists() and not self.fresh:
+            with Store(out) as store:
+                if any(list(table.bots) != self._names for table in store.tables().values()):
+                    raise UsageError(
+                        f"{out} holds games of other bots. Choose another folder, or add --fresh."
+                    )
+        self.folder = out
+        return self.play()
+
+    def play_by_versions(self) -> Outcome:
+        """In a subfolder named after them: the same command resumes, and an edited bot starts anew.
+
+        The name covers all that a resume would check, and is known only once the bots are built.
+        """
+        config = self.config
+        deadline = None if config.time_limit is None else self.began + config.time_limit
+        with alarm(deadline, self.stop):
+            entered = prepare(keep_apart(self.players, self.folder), self.pool, self.stop, self.watcher)
+            start_each(entered, config.terms, self.pool, self.stop, self.watcher)
+            if self.stop.is_set():
+                return Outcome()
+            self._check_field(entered)
+            manifests = {name: version.manifest for name, version in entered.versions.items()}
+            stem = re.sub(r"[^\w.]+", "-", f"compare {' '.join(self._names)}")[:80]
+            self.folder /= f"{stem}-{hash_of([manifests, config.fixed, config.seed])[:8]}"
+            with Store(self.folder) as store:
+                self._sign_in(store, entered)
+                return self._play(store, entered, None, deadline)
+
+    def conclude(self) -> None:
+        """The rest of the cap will never be played, so the folder is not unfinished."""
+        with Store(self.folder) as store:
+            store.set_meta(planned=store.count())
+
+    @property
+    def _names(self) -> list[str]:
+        return sorted(player.name for player in self.players)
 
 
 class Comparison:
@@ -81,12 +97,14 @@ class Comparison:
             self.forfeits.update(game.bots[seat] for seat, _ in game.forfeits)
             points = 0.5 if game.fool is None else float(game.bots[game.fool] == self.old)
             self._early.setdefault(game.deal, []).append(points)
-        while (
-            not test.verdict and test.pairs < self._most_pairs and len(self._early.get(test.pairs, ())) == 2
-        ):
+        while not test.verdict and not self.capped and len(self._early.get(test.pairs, ())) == 2:
             test.add(sum(self._early.pop(test.pairs)))
         if self.verdict != "undecided":
             self._stop.set()
+
+    @property
+    def capped(self) -> bool:
+        return self.test.pairs >= self._most_pairs
 
     @property
     def verdict(self) -> Verdict:
@@ -104,14 +122,14 @@ class Comparison:
 
     def sentence(self) -> str:
         new, old, test = self.new, self.old, self.test
-        short = f"{new} is not stronger than {old}"
-        if test.pairs and test.elo()[0] > 0:
+        short = f"{new} is {'not stronger' if test.elo1 > 0 else 'weaker'} than {old}"
+        if test.elo1 > 0 and test.pairs and round(test.elo()[0]) > 0:
             short += f" by the {test.elo1:g} Elo that were tested for"
         lead = "stronger than" if test.elo0 >= 0 else f"at most {-test.elo0:g} Elo weaker than"
         opening = {
             "stronger": f"{new} is {lead} {old}",
             "not stronger": short,
-            "undecided": f"It is not yet known whether {new} is stronger than {old}",
+            "undecided": f"It is not yet known whether {new} is {lead} {old}",
             "forfeited": f"{new} fails against {old}",
         }[self.verdict]
         forfeits = [

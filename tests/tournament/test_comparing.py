@@ -33,6 +33,7 @@ def test_a_stronger_bot_a_weaker_one_and_a_resume(tmp_path):
     first = compare(tmp_path, "counter", "greedy", status=0)
     assert 0 < first["low"] < first["elo"] < first["high"] and first["games"] == 2 * sum(first["pairs"])
     played = stored(tmp_path / first["out"])
+    assert not arena("ratings", tmp_path / first["out"], "--format", "json").stderr
     assert compare(tmp_path, "counter", "greedy", "--workers", 1, status=0) == first
     assert stored(tmp_path / first["out"]) == played
     sentence = arena("compare", "greedy", "counter", "--seed", 1, cwd=tmp_path, status=3).stdout
@@ -50,7 +51,29 @@ def test_the_cap_leaves_it_undecided_and_other_results_are_left_alone(tmp_path):
         "games of other bots"
         in arena("compare", "random", "greedy", "--out", "ci", cwd=tmp_path, status=2).stderr
     )
-    assert compare(tmp_path, "random", "greedy", "--time-limit", "1ms", status=4)["elo"] is None
+    late = compare(tmp_path, "random", "greedy", "--time-limit", "1ms", status=4)
+    assert (late["elo"], late["out"]) == (None, None) and not (tmp_path / "results").exists()
+
+
+def test_a_build_runs_once_and_an_edited_bot_starts_anew(tmp_path):
+    write(tmp_path / "mine/bot.toml", 'build = ["sh", "-c", "echo >> ../builds; test -f ready"]')
+    sdk_bot(tmp_path / "mine/bot.py", "return turn.legal[0]")
+    assert "did not build" in arena("compare", "mine", "random", cwd=tmp_path, status=1).stderr
+    assert (tmp_path / "builds").read_text() == "\n"
+    folders = set()
+    for text in ("1", "2"):
+        write(tmp_path / "mine/ready", text)
+        folders.add(compare(tmp_path, "mine", "random", "--games", 2, status=4)["out"])
+    assert len(folders) == 2
+
+
+def test_a_check_for_harm_says_weaker():
+    comparison = Comparison("new", "old", Sprt(-10, 0), 5000, False, threading.Event())
+    assert comparison.sentence().startswith(
+        "It is not yet known whether new is at most 10 Elo weaker than old"
+    )
+    comparison.add([GameRecord(n, n // 2, Rules(), ("new", "old"), b"", 0, b"", (2, 1)) for n in range(100)])
+    assert comparison.sentence().startswith("new is weaker than old: -")
 
 
 def test_a_new_bot_that_forfeits_fails_unless_that_is_allowed(tmp_path):
