@@ -27,14 +27,15 @@ def ratings(source: Path, form: str, crosstable: bool, anchor: str | None) -> No
     from arena.contest.folder import Contest, is_contest
     from arena.contest.overview import ladder_standings
     from arena.tournament import sheets
-    from arena.tournament.standings import standings_from
+    from arena.tournament.standings import anchor_meant, standings_from
 
     if crosstable and form not in ("table", "json"):
         raise click.UsageError("--crosstable goes with --format table or json.")
-    fixed = _anchor(anchor) if anchor else None
-    standings = (
-        ladder_standings(Contest(source), fixed) if is_contest(source) else standings_from(source, fixed)
-    )
+    if is_contest(source):
+        contest = Contest(source)
+        standings = ladder_standings(contest, anchor_meant(anchor, contest.roster().values()))
+    else:
+        standings = standings_from(source, anchor)
     if standings.games < standings.planned and form != "table":
         unfinished = f"{standings.games:,} of {standings.planned:,} games are played"
         click.echo(
@@ -56,16 +57,3 @@ def ratings(source: Path, form: str, crosstable: bool, anchor: str | None) -> No
         rating_table.print_times(standings)
         if crosstable:
             rating_table.print_crosstable(standings)
-
-
-def _anchor(text: str) -> tuple[str, float]:
-    """The name of a swept bot ends as a rating would (`mine DEPTH=2`), so only 100 or more, or 0, is one."""
-    from arena.text import clean_name
-
-    name, _, number = text.rpartition("=")
-    try:
-        if name and (abs(float(number)) >= 100 or float(number) == 0):
-            return clean_name(name), float(number)
-    except ValueError:
-        pass
-    return clean_name(text), 1500.0

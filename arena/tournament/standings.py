@@ -1,8 +1,10 @@
 """The rating table with all that is known of each bot: one source for the terminal, files and the web."""
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Callable, Collection, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from itertools import zip_longest
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +13,7 @@ from arena.durak import BadRecord
 from arena.durak.record import bots_and_places
 from arena.errors import UsageError
 from arena.ratings import HeadToHead, Rating, Scoring, Tally, crosstable, rate
+from arena.ratings.table import MEAN_ELO
 from arena.results import DATABASE, Results
 from arena.results.record_files import parse_line, read_lines
 from arena.text import clean_name
@@ -61,14 +64,25 @@ class Standings:
         return {(labels[a], labels[b]): cell for (a, b), cell in cells.items() if a in labels and b in labels}
 
 
-def standings_from(source: Path, anchor: tuple[str, float] | None = None) -> Standings:
-    """Of a results folder or a file of game records."""
+def anchor_meant(typed: str | None, bots: Collection[str]) -> tuple[str, float] | None:
+    """From BOT or BOT=ELO. The name of a swept bot ends as a rating would: `search BUDGET=2000`."""
+    if not typed:
+        return None
+    name, _, number = typed.rpartition("=")
+    if name and clean_name(typed) not in bots:
+        with suppress(ValueError):
+            return clean_name(name), float(number)
+    return clean_name(typed), MEAN_ELO
+
+
+def standings_from(source: Path, anchor: str | None = None) -> Standings:
+    """Of a results folder or a file of game records. `anchor` is as it was typed."""
     if source.name == DATABASE:
         source = source.parent
     if not source.is_dir():
         return _standings_of_file(source, anchor)
     with Results(source) as results:
-        return standings_of(results, anchor=anchor)
+        return standings_of(results, anchor=anchor_meant(anchor, results.bots()))
 
 
 def standings_of(
@@ -95,24 +109,32 @@ def standings_of(
                     rating, forfeits[bot.name], free[bot.name], bot.times, bot.status, bot.reason, bot.version
                 )
             )
+        # Its games still tell of its opponents, so a removed bot keeps its rating.
+        rows = _ranked(rows, lambda row: row.status != "removed")
         return Standings(results.name, rows, tally, ratings.groups, results.planned)
+
+
+def _ranked(rows: list[Standing], competes: Callable[[Standing], bool]) -> list[Standing]:
+    ranks: Counter[int | None] = Counter()
+    ranked = []
+    for row in rows:
+        rank = None
+        if row.rating.rank and competes(row):
+            rank = ranks[row.rating.group] = ranks[row.rating.group] + 1
+        ranked.append(replace(row, rating=replace(row.rating, rank=rank)))
+    return ranked
 
 
 def only(standings: Standings, roster: Mapping[str, str]) -> Standings:
     """Those of a ladder's roster, ranked among themselves. A ladder has no last game to plan for."""
-    rows = standings.rows
-    ranks: Counter[int | None] = Counter()
-    kept = []
-    for at, row in enumerate(rows):
-        if row.bot in roster:
-            ranks[row.rating.group] += 1
-            same_next = at + 1 < len(rows) and rows[at + 1].bot in roster
-            rating = replace(
-                row.rating,
-                rank=row.rating.rank and ranks[row.rating.group],
-                stronger_than_next=row.rating.stronger_than_next if same_next else None,
-            )
-            kept.append(replace(row, rating=rating))
+    rows = _ranked(standings.rows, lambda row: row.bot in roster)
+    kept = [
+        row
+        if below and below.bot in roster
+        else replace(row, rating=replace(row.rating, stronger_than_next=None))
+        for row, below in zip_longest(rows, rows[1:])
+        if row.bot in roster
+    ]
     return replace(standings, rows=kept, planned=0)
 
 
@@ -123,7 +145,7 @@ def labelled(standings: Standings, roster: Mapping[str, str]) -> Standings:
     return replace(standings, rows=rows, labels=roster or None)
 
 
-def _standings_of_file(path: Path, anchor: tuple[str, float] | None) -> Standings:
+def _standings_of_file(path: Path, anchor: str | None) -> Standings:
     deals: dict[tuple[tuple[str, ...], str], list[tuple[int, ...]]] = {}
     forfeits: dict[str, Counter[str]] = {}
     scoring: Scoring | None = None
@@ -147,7 +169,7 @@ def _standings_of_file(path: Path, anchor: tuple[str, float] | None) -> Standing
     tally = Tally(scoring or "fool")
     for (bots, _), games in deals.items():
         tally.add(bots, games)
-    ratings = rate(tally, anchor=anchor)
+    ratings = rate(tally, anchor=anchor_meant(anchor, {bot for bots, _ in deals for bot in bots}))
     rows = [Standing(rating, forfeits.get(rating.bot, Counter())) for rating in ratings.ratings]
     return Standings(path.stem, rows, tally, ratings.groups)
 
