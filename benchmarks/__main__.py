@@ -6,7 +6,10 @@ import sys
 
 from benchmarks.harness import Scorecard
 
-GROUPS = ("speed", "startup", "storage", "thinking", "cluster", "sandbox", "stress", "soak", "loading")
+GROUPS = (
+    *("speed", "startup", "storage", "thinking", "cluster", "sandbox", "stress", "soak", "loading"),
+    *("web", "calibration", "strength"),
+)
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("--full", action="store_true", help="more rounds, and the long groups at their full size")

@@ -1,7 +1,5 @@
-"""Do the statistics hold? Seeded simulations with a known truth: `python -m benchmarks.calibration`."""
+"""Do the statistics hold? Seeded simulations with a known truth."""
 
-import sys
-from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import combinations
 from statistics import fmean
@@ -11,6 +9,7 @@ import numpy as np
 
 from arena.ratings import Scoring, Sprt, Tally, crosstable, games_needed, rate
 from arena.ratings.scale import ELO_PER_STRENGTH, Floats, expected_score
+from benchmarks.harness import Scorecard
 
 Deal = tuple[list[str], list[list[int]]]
 
@@ -143,32 +142,21 @@ MATCHES = {
 }
 
 
-def figures() -> Iterator[tuple[str, str, str, bool]]:
-    """What was measured, its figure, its target, and whether it met it."""
-    rng = np.random.default_rng(0)
+def measure(card: Scorecard, full: bool) -> None:
+    def covers(title: str, share: float) -> None:
+        miss = round(abs(100 * share - 95), 6)
+        card.figure(f"{title} hold the truth {share:.1%} of the time, which misses 95% by", miss, "points", 2)
+
+    rng, leagues = np.random.default_rng(0), 1000 if full else 250
     gap = max(gap_to_choix(each.play(rng)[1], each.scoring) for each in LEAGUES.values() for _ in range(10))
-    yield "largest gap to choix, in Elo", f"{gap:.1e}", "at most 0.5", gap <= 0.5
+    card.figure("The largest gap to the ratings of choix", gap, "Elo", 0.5)
     for name, league in LEAGUES.items():
-        share = coverage(league, 1000)
-        yield f"coverage: {name}", f"{share:.1%}", "93 to 97%", 0.93 <= share <= 0.97
+        covers(f"{name}: the intervals", coverage(league, leagues))
     for name in "2 seats, 4 bots, 200 games a table", "4 seats, 6 bots, 100 games, fool":
-        share = crosstable_coverage(LEAGUES[name], 1000)
-        yield f"crosstable: {name}", f"{share:.1%}", "93 to 97%", 0.93 <= share <= 0.97
+        covers(f"{name}: the crosstable's intervals", crosstable_coverage(LEAGUES[name], leagues))
     for name, match in MATCHES.items():
         for stronger in False, True:
-            wrong, games = match.trial(stronger, 4000)
-            where = f"at {'elo1' if stronger else 'elo0'}: {name}"
-            yield f"wrong verdicts {where}", f"{wrong:.1%}", "at most 6.5%", wrong <= 0.065
-            yield f"games against fixed length {where}", f"{games:.0%}", "at most 70%", games <= 0.7
-
-
-def main() -> int:
-    missed = False
-    for name, figure, target, met in figures():
-        print(f"{name:<72}{figure:>8}  {target:<14}{'ok' if met else 'MISSED'}", flush=True)
-        missed |= not met
-    return int(missed)
-
-
-if __name__ == "__main__":
-    sys.exit(main())
+            wrong, games = match.trial(stronger, 4000 if full else 1000)
+            where = f"{name}, at a true lead of {'elo1' if stronger else 'elo0'}"
+            card.figure(f"{where}: wrong verdicts", round(100 * wrong, 6), "percent", 6.5)
+            card.figure(f"{where}: games, against a test of fixed length", 100 * games, "percent", 70)

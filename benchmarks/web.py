@@ -1,4 +1,4 @@
-"""Do pages stay flat as games pile up, and does serving slow a run? `python -m benchmarks.web`"""
+"""Do pages stay flat as games pile up, and does serving slow a run?"""
 
 import itertools
 import random
@@ -8,8 +8,9 @@ import sys
 import tempfile
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager, nullcontext
+from functools import partial
 from pathlib import Path
 
 import httpx
@@ -18,12 +19,10 @@ import psutil
 from arena.conduct import Fault, MoveTimes
 from arena.durak import Game, GameRecord, Rules, full_deck
 from arena.durak.record import FORFEIT
-from arena.results import Results, Store
+from arena.results import Store
+from benchmarks.harness import ARENA, Scorecard, interleaved, played, timed, write_config
 
-ARENA = str(Path(sys.executable).with_name("arena"))
-
-SMALL, LARGE = 10_000, 1_000_000
-PAGE_TARGET = 3.0
+FEW = 10_000
 BOTS = ("alpha", "bravo", "charlie", "delta", "echo")
 REPEATS = 30
 PAGES = (
@@ -40,8 +39,6 @@ PAGES = (
     "standings.csv",
 )
 
-RUN_TARGET = 1.10
-RUN_PAIRS = 5
 RUN_GAMES = 15_000
 VIEWED = ("", "", "crosstable", "games", "bot?name=greedy")
 POLL_SECONDS = 2.0  # as in site.js
@@ -92,7 +89,7 @@ def fill(folder: Path, games: int) -> None:
 
 @contextmanager
 def serving(folder: Path) -> Iterator[tuple[httpx.Client, psutil.Process]]:
-    command = [ARENA, "serve", str(folder), "--port", "0"]
+    command = [*ARENA, "serve", str(folder), "--port", "0"]
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True) as server:
         try:
             assert server.stdout
@@ -104,48 +101,38 @@ def serving(folder: Path) -> Iterator[tuple[httpx.Client, psutil.Process]]:
             server.terminate()
 
 
-def seconds_for(client: httpx.Client, path: str) -> float:
+def milliseconds_for(client: httpx.Client, path: str) -> float:
     started = time.perf_counter()
     client.get(path).raise_for_status()
-    return time.perf_counter() - started
+    return 1000 * (time.perf_counter() - started)
 
 
-def report(what: str, figures: str, ratio: float, target: float) -> bool:
-    print(f"{what:44} {figures:22} {ratio:5.2f}  at most {target:.2f}  {'ok' if ratio <= target else 'MISS'}")
-    return ratio <= target
+def pages_stay_flat(card: Scorecard, scratch: Path, many: int) -> None:
+    def compare(title: str, ask: Callable[[int], float]) -> None:
+        times = interleaved(REPEATS, few=partial(ask, FEW), many=partial(ask, many))
+        title = f"{title}, at {many:,} games against {FEW:,}"
+        card.ratio(title, times["many"], times["few"], "ms", 3, at_most=True)
 
+    def page(path: str, games: int) -> float:
+        return milliseconds_for(sites[games], path.format(middle=games // 100))
 
-def pages_stay_flat(scratch: Path) -> bool:
-    for games in (SMALL, LARGE):
+    def after_a_change(games: int) -> float:
+        with Store(scratch / str(games)) as store:
+            store.set_meta(planned=store.planned + 1)
+        return page("", games)
+
+    for games in (FEW, many):
         fill(scratch / str(games), games)
-    print(f"Median time of a page at {SMALL:,} and at {LARGE:,} games")
-    met = []
-
-    def compare(what: str, samples: list[list[float]]) -> None:
-        few, many = (statistics.median(column) for column in zip(*samples, strict=True))
-        met.append(report(what, f"{few * 1000:6.1f} ms {many * 1000:6.1f} ms", many / few, PAGE_TARGET))
-
-    with serving(scratch / str(SMALL)) as (small, _):
+    with serving(scratch / str(FEW)) as (small, _):
         started = time.perf_counter()
-        with serving(scratch / str(LARGE)) as (large, process):
+        with serving(scratch / str(many)) as (large, process):
             start_up = time.perf_counter() - started
-            sites = {SMALL: small, LARGE: large}
-            for page in PAGES:
-                asks = [(client, page.format(middle=games // 100)) for games, client in sites.items()]
-                compare(f"/{page}", [[seconds_for(*ask) for ask in asks] for _ in range(REPEATS)])
-
-            def after_a_change(games: int, planned: int) -> float:
-                with Store(scratch / str(games)) as store:
-                    store.set_meta(planned=planned)
-                return seconds_for(sites[games], "")
-
-            samples = [[after_a_change(games, change + 1) for games in sites] for change in range(REPEATS)]
-            compare("/ with the ratings fitted anew", samples)
+            sites = {FEW: small, many: large}
+            for path in PAGES:
+                compare(f"/{path}", partial(page, path))
+            compare("/ with the ratings fitted anew", after_a_change)
             memory = process.memory_info().rss / 2**20
-    print(
-        f"At {LARGE:,} games the server starts in {start_up:.1f} s and holds {memory:.0f} MiB (no target)\n"
-    )
-    return all(met)
+    print(f"At {many:,} games the server starts in {start_up:.1f} s and holds {memory:.0f} MiB; no target")
 
 
 @contextmanager
@@ -181,39 +168,24 @@ def watching(folder: Path, loads: list[float]) -> Iterator[None]:
         sys.exit(f"The spectators did not see the run go on: {failures or stamps}")
 
 
-def serving_is_cheap(scratch: Path) -> bool:
-    config = scratch / "duel.toml"
-    config.write_text(
-        f'seed = 1\ngames = {RUN_GAMES}\nbots = [{{sample = "greedy"}}, {{sample = "random"}}]\n'
-    )
-
+def serving_is_cheap(card: Scorecard, scratch: Path, rounds: int) -> None:
+    bots = [{"sample": "greedy"}, {"sample": "random"}]
+    config = write_config(scratch / "duel.toml", {"seed": 1, "games": RUN_GAMES, "bots": bots})
     loads: list[float] = []
 
-    def run(folder: Path, watched: bool) -> float:
+    def run(watched: bool) -> float:
+        folder = Path(tempfile.mkdtemp(dir=scratch))
         with watching(folder, loads) if watched else nullcontext():
-            started = time.perf_counter()
-            subprocess.run([ARENA, "run", str(config), "--out", str(folder)], check=True, capture_output=True)
-            seconds = time.perf_counter() - started
-        with Results(folder) as results:
-            assert results.count() == RUN_GAMES
-        return seconds
+            seconds, _ = timed([*ARENA, "run", str(config), "--out", str(folder)])
+        return played(folder, seconds).seconds
 
-    print(f"Time of `arena run` for {RUN_GAMES:,} games, alone and with {len(VIEWED)} spectators")
-    ratios = []
-    for pair in range(RUN_PAIRS):
-        order = (True, False) if pair % 2 else (False, True)
-        seconds = {watched: run(scratch / f"run-{pair}-{watched}", watched) for watched in order}
-        ratios.append(seconds[True] / seconds[False])
-        print(f"{f'pair {pair + 1}':44} {seconds[False]:7.1f} s {seconds[True]:7.1f} s    {ratios[-1]:5.2f}")
-    print(f"The server used {statistics.median(loads):.1f}% of one core (no target)")
-    return report("median", "", statistics.median(ratios), RUN_TARGET)
+    seconds = interleaved(rounds, alone=partial(run, False), watched=partial(run, True))
+    title = f"A run of {RUN_GAMES:,} games with {len(VIEWED)} spectators, against one alone"
+    card.ratio(title, seconds["watched"], seconds["alone"], "seconds", 1.1, at_most=True)
+    print(f"The server used {statistics.median(loads):.1f}% of one core meanwhile; no target")
 
 
-def main() -> int:
+def measure(card: Scorecard, full: bool) -> None:
     with tempfile.TemporaryDirectory() as scratch:
-        met = [pages_stay_flat(Path(scratch)), serving_is_cheap(Path(scratch))]
-    return 0 if all(met) else 1
-
-
-if __name__ == "__main__":
-    sys.exit(main())
+        pages_stay_flat(card, Path(scratch), 1_000_000 if full else 100_000)
+        serving_is_cheap(card, Path(scratch), 5 if full else 3)
