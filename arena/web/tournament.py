@@ -59,9 +59,10 @@ class Summary:
         get = self.settings.get
         deals = f"series of {get('series_length')}" if get("deals") == "series" else "duplicate deals"
         scoring = "scored by places" if get("scoring") == "places" else "scored by the fool"
-        clock = f"{show_seconds(get('clock.move', 0))} a move" if get("clock.move") else "no clock"
-        if get("clock.move") and get("clock.overtime"):
-            clock += f" + {show_seconds(get('clock.overtime', 0))} a game"
+        move, overtime = get("clock.move", "off"), get("clock.overtime")
+        clock = "no clock" if move == "off" else f"{show_seconds(move)} a move"
+        if move != "off" and overtime:
+            clock += f" + {show_seconds(overtime)} a game"
         return " · ".join([str(self.rules), deals, scoring, clock])
 
     def label(self, bot: str) -> str:

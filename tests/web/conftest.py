@@ -1,7 +1,4 @@
 import shutil
-import signal
-import subprocess
-import sys
 from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
@@ -11,9 +8,8 @@ from fastapi.testclient import TestClient
 from playwright.sync_api import sync_playwright
 
 from arena.web import Folder, results_app
+from tests.support import start_arena
 from tests.web import folders
-
-ARENA = str(Path(sys.executable).with_name("arena"))
 
 
 class League(NamedTuple):
@@ -41,27 +37,18 @@ def client(league):
     return TestClient(results_app(Folder(league.path)))
 
 
-@pytest.fixture(scope="session")
-def arena():
-    """Starts the real command, and interrupts it on leaving."""
-
-    @contextmanager
-    def start(*arguments):
-        pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
-        with subprocess.Popen([ARENA, *map(str, arguments)], **pipes) as process:
+@contextmanager
+def running(*arguments, log):
+    """Starts the real command, and ends it on leaving."""
+    with start_arena(*arguments, log=log) as process:
+        try:
+            yield process
+        finally:
+            process.terminate()
             try:
-                yield process
+                process.wait(30)
             finally:
-                process.send_signal(signal.SIGINT)
-                try:
-                    process.wait(30)
-                finally:
-                    process.kill()
-
-    # A job in a shell's background has SIGINT ignored, and its children would inherit that.
-    before = signal.signal(signal.SIGINT, signal.default_int_handler)
-    yield start
-    signal.signal(signal.SIGINT, before)
+                process.kill()
 
 
 @pytest.fixture(scope="module")

@@ -11,6 +11,8 @@ from arena.web import Folder
 from arena.web.publish import publish
 from arena.web.report import report_files
 from arena.web.steps import steps_of
+from tests.support import write_config
+from tests.web.conftest import running
 
 expect.set_options(timeout=60_000)
 
@@ -37,8 +39,8 @@ HIDDEN_CORNERS = """() => {
 
 
 @pytest.fixture(scope="module")
-def url(arena, league):
-    with arena("serve", league.path, "--port", 0) as server:
+def url(league, tmp_path_factory):
+    with running("serve", league.path, "--port", 0, log=tmp_path_factory.mktemp("server") / "log") as server:
         yield server.stdout.readline().strip()
 
 
@@ -137,13 +139,13 @@ def test_sorting_filters_and_the_theme(page, url):
     assert set(page.locator('[data-result="win"] .name').all_inner_texts()) == {"a/b %2F?#&\"'"}
 
 
-def test_a_page_comes_alive_and_follows_a_real_run(page, arena, tmp_path):
-    config, out = tmp_path / "live.toml", tmp_path / "results"
-    config.write_text('games = 10_000_000\nbots = [{ sample = "greedy" }, { sample = "random" }]\n')
-    with arena("serve", out, "--port", 0) as server:
+def test_a_page_comes_alive_and_follows_a_real_run(page, tmp_path):
+    config = write_config(tmp_path / "live.toml", ["greedy", "random"], games=10_000_000)
+    out, log = tmp_path / "results", tmp_path / "log"
+    with running("serve", out, "--port", 0, log=log) as server:
         page.goto(server.stdout.readline().strip())
         expect(page.locator("h1")).to_have_text("No results yet")
-        with arena("run", config, "--out", out, "--workers", 1) as run:
+        with running("run", config, "--out", out, "--workers", 1, log=log) as run:
             expect(page.locator(".state")).to_have_text("running")
             page.get_by_role("button", name="Bot").click()
             page.get_by_role("button", name="Bot").click()
