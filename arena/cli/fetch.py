@@ -45,7 +45,7 @@ def fetch_for(settings: "Settings", base: Path, languages: tuple[str, ...]) -> N
 
     sandbox = sandbox_of(settings, base)
     assert sandbox
-    for language, why in fetch_libraries(sandbox, None, languages or LANGUAGES, note).items():
+    for language, why in fetch_libraries(sandbox, languages or LANGUAGES, note).items():
         note(f"Left out {language}: {why}")
     facts = sandbox.describe(settings.bot_limits)
     click.echo(f"Languages: {', '.join(facts.languages)}")

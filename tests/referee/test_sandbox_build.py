@@ -105,8 +105,9 @@ def test_a_build_has_no_network(tmp_path):
             "(limits.build_memory)",
         ),
         ("for n in $(seq 1100); do sleep 100 & done; wait", "more than 1,024 processes"),
+        ("mkdir -p $(printf 'a/%.0s' $(seq 1500))", "folders more than 100 deep"),
     ],
-    ids=["disk", "sparse file", "memory", "processes"],
+    ids=["disk", "sparse file", "memory", "processes", "depth"],
 )
 def test_a_build_is_held_to_its_limits(tmp_path, commands, complaint):
     limits = replace(LIMITS, build_memory=200 << 20) if "memory" in complaint else LIMITS

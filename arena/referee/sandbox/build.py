@@ -21,6 +21,8 @@ from arena.referee.sandbox.process import SandboxedProcess
 from arena.text import show_size
 
 MAX_FILES = 200_000
+MAX_DEPTH = 100
+"""Python walks and removes folders by recursion, so a far deeper tree could never be cleared away."""
 SEEDS = {
     "go": ("go.mod", GO_CACHE),
     "rust": ("Cargo.toml", f"{BOT}/target"),
@@ -156,6 +158,8 @@ def _walk(top: str, skip: Callable[[str], bool]) -> Iterator[tuple[str, os.stat_
                     continue
                 if (count := count + 1) > MAX_FILES:
                     raise CannotStart(f"has more than {MAX_FILES:,} files in its build")
+                if folder.count("/") > MAX_DEPTH:
+                    raise CannotStart(f"has folders more than {MAX_DEPTH} deep in its build")
                 yield name, found
                 if stat.S_ISDIR(found.st_mode):
                     folders.append(f"{name}/")

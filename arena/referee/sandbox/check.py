@@ -35,14 +35,7 @@ def verify(sandbox: Sandbox) -> None:
     bubblewrap()
     if platform.machine() not in MACHINES:
         raise ArenaError(f"The sandbox needs an x86-64 or ARM64 machine, and this is {platform.machine()}.")
-    for folder in sandbox.folders:
-        if not folder.exists():
-            raise ArenaError(f"sandbox_folders names {folder}, which does not exist. Make it, or remove it.")
-    if sandbox.packages and not sandbox.package_folder.is_dir():
-        raise ArenaError(
-            f"The sandbox_packages ({', '.join(sandbox.packages)}) are not fetched yet. "
-            "Run `arena fetch CONFIG`, or `arena contest fetch DIR` for a contest."
-        )
+    sandbox.check_supplies()
     # In a thread, as the caller may have an event loop running.
     with tempfile.TemporaryDirectory() as empty, ThreadPoolExecutor(1) as thread:
         program = Program(

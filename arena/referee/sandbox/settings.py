@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from arena.bundled import LANGUAGES
+from arena.errors import ArenaError
 from arena.referee.sandbox import machine
 from arena.referee.toolchains import how_to_get
 from arena.text import show_seconds, show_size
@@ -75,6 +76,16 @@ class Sandbox:
     def hides(self, real: str, top: str) -> bool:
         """Whether it is hidden from a bot whose files are under `top`. Both are real paths."""
         return any(machine.within(real, path) and not machine.within(top, path) for path in self.hidden)
+
+    def check_supplies(self) -> None:
+        """Raises ArenaError unless what the config adds is there."""
+        if gone := [folder for folder in self.folders if not folder.exists()]:
+            raise ArenaError(f"sandbox_folders names {gone[0]}, which does not exist. Make it, or remove it.")
+        if self.packages and not self.package_folder.is_dir():
+            raise ArenaError(
+                f"The sandbox_packages ({', '.join(self.packages)}) are not fetched yet. "
+                "Run `arena fetch CONFIG`, or `arena contest fetch DIR` for a contest."
+            )
 
     def verify(self) -> None:
         """Starts Python in it. Raises ArenaError, with the cause and the fix, where that cannot be done."""

@@ -13,7 +13,7 @@ import shutil
 import subprocess
 import sys
 import tempfile
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
@@ -33,15 +33,13 @@ from arena.tournament.config import BotEntry
 
 def fetch_libraries(
     sandbox: Sandbox,
-    packages: Sequence[str] | None = None,
     languages: Iterable[str] = LANGUAGES,
     on_step: Callable[[str], None] = lambda _: None,
 ) -> dict[str, str]:
     """Returns the languages whose toolchains are missing, each with the fix. What is up to date is kept.
 
-    `packages` default to the sandbox's. Raises ArenaError after trying all, if a download or a build failed.
+    Raises ArenaError after trying all, if a download or a build failed.
     """
-    sandbox = sandbox if packages is None else replace(sandbox, packages=tuple(packages))
     replace(sandbox, packages=()).verify()
     sandbox.library_folder.mkdir(parents=True, exist_ok=True)
     missing, failures = {}, []
