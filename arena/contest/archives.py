@@ -4,6 +4,7 @@ import bz2
 import gzip
 import io
 import lzma
+import os
 import posixpath
 import re
 import stat
@@ -18,7 +19,7 @@ from pathlib import Path
 from typing import IO, Literal, NamedTuple, cast
 
 from arena.contest.messages import Refusal, UploadLimits
-from arena.ignoring import BOT_FILE, CACHES, LITTER, patterns
+from arena.ignoring import CACHES, LITTER, patterns
 from arena.text import printable
 
 Files = dict[str, bytes]
@@ -29,7 +30,11 @@ _ENTRIES_A_FILE = 4
 _MAX_TAR_HEADER = 1 << 15
 # Builds have no network, so a library that the contest lacks has to come along.
 _DROPPED = patterns([*LITTER, *[each for each in CACHES if each != "node_modules/"]])
-_RUNNABLE = (b"\x7fELF", b"#!")
+LINUX_PROGRAM = b"\x7fELF"
+_FOREIGN_PROGRAMS = {b"MZ\x90": "Windows", b"MZx\0": "Windows", b"\xcf\xfa\xed\xfe": "macOS"}
+_COMPILED = (LINUX_PROGRAM, *_FOREIGN_PROGRAMS, b"\xca\xfe\xba\xbe", b"!<arch>\n", b"\x64\x86")
+"""Also Java's classes, static libraries and the object files of Windows."""
+_LONG_AGO = 10**9
 _DECOMPRESSORS: dict[bytes, Callable[[IO[bytes]], io.BufferedIOBase]] = {
     b"\x1f\x8b": lambda data: gzip.GzipFile(fileobj=data),
     b"BZh": bz2.BZ2File,
@@ -70,7 +75,12 @@ def read_upload(name: str, data: bytes, limits: UploadLimits) -> Files:
         raise Refusal("The archive is damaged or cut short. Pack the bot's folder again, as a zip.") from None
     if not files:
         raise Refusal("The archive holds no files. Pack the bot's folder again.")
-    return _without_top_folder(files)
+    return {path: _with_lf(path, data) for path, data in _without_top_folder(files).items()}
+
+
+def foreign_system(data: bytes) -> str | None:
+    """The system that this program is built for, unless that is Linux or it is no program."""
+    return next((system for magic, system in _FOREIGN_PROGRAMS.items() if data.startswith(magic)), None)
 
 
 def unpack(source: bytes, folder: Path) -> None:
@@ -81,17 +91,29 @@ def unpack(source: bytes, folder: Path) -> None:
             path, data = folder / name, archive.read(name)
             path.parent.mkdir(parents=True, exist_ok=True)
             path.write_bytes(data)
-            path.chmod(0o755 if data.startswith(_RUNNABLE) else 0o644)
+            path.chmod(0o755 if data.startswith((LINUX_PROGRAM, b"#!")) else 0o644)
+            if data.startswith(_COMPILED):
+                # Or make would take build output that came along for newer than its source.
+                os.utime(path, (_LONG_AGO, _LONG_AGO))
 
 
 def _lone_file(suffix: str, data: bytes) -> Files | None:
     if suffix == ".py":
         return {"bot.py": data}
     if suffix == ".jar":
-        return {"bot.jar": data, BOT_FILE: b'command = ["java", "-jar", "bot.jar"]\n'}
-    if data.startswith(b"\x7fELF"):
-        return {"bot": data, BOT_FILE: b'command = ["./bot"]\n'}
+        return {"bot.jar": data}
+    if data.startswith(LINUX_PROGRAM):
+        return {"bot": data}
+    if system := foreign_system(data):
+        raise Refusal(f"That program is built for {system}. Build it for Linux, or send its source as a zip.")
     return None
+
+
+def _with_lf(path: str, data: bytes) -> bytes:
+    """Git on Windows gives scripts CRLF, with which Linux cannot run them."""
+    if path.endswith(".sh") or data.startswith(b"#!"):
+        return data.replace(b"\r\n", b"\n") if data.partition(b"\n")[0].endswith(b"\r") else data
+    return data
 
 
 def _collect(entries: Iterator[_Entry], limits: UploadLimits) -> Files:

@@ -6,11 +6,17 @@ from dataclasses import dataclass
 from arena.contest.submissions import Submission
 from arena.contest.workshop import Workshop
 from arena.tournament.checkup import Checkup, Exercise, Step
+from arena.tournament.evidence import fix_for
 from arena.tournament.pools.pool import Pool
 from arena.tournament.progress import Watcher
 
 CHECK_GAMES = 10
 _LATER = "The server failed to check this version, and will try again. If that lasts, tell the organiser."
+_OWN_FIXES = {
+    "ModuleNotFoundError": "Use the packages that the Submit page lists, or bring the module along.",
+    "limits.memory": "Use less memory.",
+}
+"""By symptom, where the advice of `arena check` is for one who owns the machine."""
 
 
 @dataclass
@@ -60,4 +66,7 @@ class Examiner:
         return steps
 
     def _log(self, steps: list[Step]) -> str:
-        return self.workshop.contest.without_paths("\n".join(map(str, steps)))
+        log = "\n".join(map(str, steps))
+        for symptom, fix in _OWN_FIXES.items():
+            log = log.replace(f"Fix: {fix_for(symptom)}", f"Fix: {fix}")
+        return self.workshop.contest.without_paths(log)

@@ -67,7 +67,7 @@ class _Host:
     def _take_turn(self) -> None:
         submission = self._next()
         if submission:
-            examine = partial(self._examiner.examine, submission)
+            examine = partial(self._examine, submission)
             pause = self._pauses.get(submission.id, RETRY_SECONDS)
             if not self._survive(examine, f"{submission.bot} could not be checked", pause):
                 self._retry_at[submission.id] = time.monotonic() + pause
@@ -79,6 +79,11 @@ class _Host:
         elif not self._survive(self._play, "The ladder failed"):
             self._retry_at[None] = time.monotonic() + RETRY_SECONDS
         self._ladder_played = time.monotonic()
+
+    def _examine(self, submission: Submission) -> None:
+        self._examiner.examine(submission)
+        # The ladder's turn may be hours away, behind a round, and the entrant would have no row until then.
+        self._ladder.enter_versions(self._contest.submissions.current())
 
     def _next(self) -> Submission | None:
         queue = self._contest.submissions.queue()

@@ -12,9 +12,11 @@ class House:
 
     def current(self) -> dict[str, str]:
         """Each one's name in the ladder, and its own."""
-        with self._database.reading() as db:
-            rows = db.execute("SELECT name, version FROM house_bots WHERE current ORDER BY name").fetchall()
-        return {(name if version == 1 else version_name(name, version)): name for name, version in rows}
+        return self._select("WHERE current")
+
+    def all(self) -> dict[str, str]:
+        """Likewise, with the earlier versions."""
+        return self._select("")
 
     def enter(self, digests: Mapping[str, str]) -> dict[str, str]:
         """Makes these the current ones."""
@@ -30,3 +32,8 @@ class House:
                         bot,
                     )
         return self.current()
+
+    def _select(self, clause: str) -> dict[str, str]:
+        with self._database.reading() as db:
+            rows = db.execute(f"SELECT name, version FROM house_bots {clause} ORDER BY name").fetchall()
+        return {(name if version == 1 else version_name(name, version)): name for name, version in rows}

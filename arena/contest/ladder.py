@@ -7,6 +7,8 @@ import time
 from collections import Counter
 from collections.abc import Callable, Sequence
 
+from arena.contest.accounts import looks_like_a_version
+from arena.contest.dealing import Dealing
 from arena.contest.matchmaking import Matchmaker, Meetings
 from arena.contest.submissions import Submission
 from arena.contest.workshop import Workshop
@@ -20,7 +22,6 @@ from arena.tournament.bots.players import Player
 from arena.tournament.pools.pool import Pool
 from arena.tournament.progress import Progress, Watcher
 from arena.tournament.resuming import changed_settings
-from arena.tournament.schedule.plans import plan_tables
 from arena.tournament.schedule.tables import Bots
 from arena.tournament.session import Session
 from arena.tournament.trial import Field, prepare
@@ -39,14 +40,9 @@ class Ladder(Watcher):
     def __init__(
         self, workshop: Workshop, store: Store, pool: Pool, watcher: Watcher, stop: threading.Event
     ) -> None:
-        """Raises if the stored games have other settings, or a house bot is broken."""
-        self._workshop, self._store, self._pool, self._watcher, self._stop = (
-            workshop,
-            store,
-            pool,
-            watcher,
-            stop,
-        )
+        """Raises if the stored games do not fit the contest, or a house bot is broken."""
+        self._workshop, self._store, self._pool = workshop, store, pool
+        self._watcher, self._stop = watcher, stop
         self._contest, self._settings = workshop.contest, workshop.contest.settings
         self._field = Field({}, {})
         self._met, self._tally = Meetings(), Tally(self._settings.scoring)
@@ -58,13 +54,14 @@ class Ladder(Watcher):
         for bots, deal, times in store.deal_outcomes():
             self._tally.add(bots, deal, times)
             self._met.add(bots, len(deal) * times)
+        self._dealing = Dealing(store, self._settings, self._met)
 
     def play_some(self, must_stop: Callable[[], bool], should_end: Callable[[], bool]) -> bool:
         """Returns False if there was nothing to play. To stop gives up the open games; to end does not."""
         current = self._contest.submissions.current()
         if current == self._done_with:
             return False
-        self._enter_versions(current)
+        self.enter_versions(current)
         games = self._choose([each.bot for each in current] + self._house)
         self._done_with = None if games else current
         if not games or self._stop.is_set():
@@ -80,7 +77,7 @@ class Ladder(Watcher):
 
         self._steer = steer
         try:
-            session.play(plan_tables(self._store, self._settings, games))
+            session.play(self._dealing.plan(games))
         finally:
             self._field.problems |= session.withdrawn
         return True
@@ -115,6 +112,13 @@ class Ladder(Watcher):
                 f"The ladder holds games under other settings:\n{lines}Change them back, or move "
                 f"{store.folder} elsewhere: the current versions then start a new ladder."
             )
+        known = {each.bot for each in self._contest.submissions.all()} | self._contest.house.all().keys()
+        if lost := sorted(filter(looks_like_a_version, store.bots().keys() - known)):
+            # The next version of that number would inherit its games.
+            raise UsageError(
+                f"The ladder knows {lost[0]}, and {self._contest.database.path} does not, so that is older. "
+                f"Restore both from one backup, or move {store.folder} elsewhere to start a new ladder."
+            )
         with store.transaction():
             if changed_settings(store, config):
                 store.clear()
@@ -132,7 +136,8 @@ class Ladder(Watcher):
         self._enter([built.players[name].renamed(bot) for bot, name in names.items()])
         return list(names)
 
-    def _enter_versions(self, current: Sequence[Submission]) -> None:
+    def enter_versions(self, current: Sequence[Submission]) -> None:
+        """The standings have a row for a version from then on."""
         field, new = self._field, [each for each in current if each.bot not in self._field.players]
         gone = field.players.keys() - {each.bot for each in current} - set(self._house)
         for bot in gone:
@@ -170,27 +175,19 @@ class Ladder(Watcher):
     # What they play
 
     def _choose(self, bots: list[str]) -> dict[Bots, int]:
-        """Each table with the games that it is to have in the end: so a stored deal is never dealt again."""
+        """How many more games each table gets."""
         quota, seats = self._settings.games_per_version, self._settings.rules.players
         fit = [bot for bot in bots if bot in self._field.players and bot not in self._field.problems]
         if len(fit) < seats:
             return {}
-        wanted = self._unfinished(set(fit))
+        wanted = {table: games for table, games in self._dealing.unfinished().items() if {*table} <= {*fit}}
         if any(self._met.bots[bot] < quota for bot in fit):
             ratings = {rating.bot: rating for rating in rate(self._tally).ratings}
             most = max(1, math.ceil(self._pool.slots / seats))
             seconds = {bot: self._field.speeds.share(bot) for bot in fit}
             for table in Matchmaker(seconds, ratings, self._met, seats, quota).tables(most):
-                wanted.setdefault(table, self._met.tables[table] + self._lot(table))
+                wanted.setdefault(table, self._lot(table))
         return wanted
-
-    def _unfinished(self, fit: set[str]) -> dict[Bots, int]:
-        """Tables that were cut off. Until their deals are whole, they are uneven and stay face down."""
-        return {
-            table.bots: games
-            for table, games in self._store.reserved()
-            if games > self._met.tables[table.bots] and fit.issuperset(table.bots)
-        }
 
     def _lot(self, table: Bots) -> int:
         quota, speeds = self._settings.games_per_version, self._field.speeds

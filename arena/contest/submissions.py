@@ -18,6 +18,7 @@ from arena.text import plural
 
 State = Literal["queued", "building", "checking", "accepted", "rejected"]
 
+DISQUALIFIED = "You are disqualified from this contest. Ask the organiser."
 _HOUR = timedelta(hours=1)
 _SUBMISSIONS = (
     "SELECT submissions.id, entrant, name, version, uploaded, state, digest "
@@ -74,7 +75,7 @@ class Submissions:
         if revoked:
             raise Refusal("That key has been revoked. Ask the organiser.", 401)
         if disqualified:
-            raise Refusal("You are disqualified from this contest. Ask the organiser.", 403)
+            raise Refusal(DISQUALIFIED, 403)
         if deadline and moment > deadline:
             raise Refusal(f"The deadline has passed: it was {show_time(deadline)}.", 403)
         oldest = db.execute(
@@ -86,6 +87,9 @@ class Submissions:
             minutes = math.ceil((datetime.fromisoformat(oldest[0]) + _HOUR - moment).total_seconds() / 60)
             limit = plural(most, "submission")
             raise Refusal(f"The limit is {limit} an hour. Try again in {plural(minutes, 'minute')}.", 429)
+
+    def all(self) -> list[Submission]:
+        return self._select("ORDER BY submissions.id")
 
     def of(self, entrant: Entrant) -> list[Submission]:
         """Latest first."""

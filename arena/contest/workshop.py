@@ -1,31 +1,21 @@
-"""Makes a player of a submission. Its bot.toml is a stranger's, and is believed only on how to start it."""
+"""Makes players of submissions, in the contest's sandbox, and keeps their builds."""
 
-import os
 import shutil
 import tempfile
-from collections.abc import Iterable, Iterator
-from contextlib import suppress
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from arena.contest.archives import MAX_PATH, unpack
+from arena.contest.archives import unpack
 from arena.contest.folder import BUILDS, Contest
+from arena.contest.recipes import recipe_in
 from arena.contest.submissions import Submission
 from arena.errors import ArenaError, UsageError
 from arena.referee.program import Program
 from arena.referee.sandbox.settings import Sandbox
 from arena.tournament.bots.files import BotFiles
-from arena.tournament.bots.players import Player, bot_file, default_command
+from arena.tournament.bots.players import Player
 from arena.tournament.bots.sandboxing import sandbox_of
-from arena.tournament.config import BotFile
-
-MAX_WORDS = 1 << 15
-"""Bytes of `command`, `build` and `env` together."""
-_IGNORED = {
-    "python": "bots run on the contest's Python",
-    "cores": "every bot has one core",
-    "name": "a bot plays under its entrant's name",
-}
 
 
 @dataclass(frozen=True)
@@ -48,6 +38,7 @@ class Workshop:
             self.sandbox = sandbox.hiding(
                 [contest.path, contest.ladder, contest.round_folder(""), self._builds]
             )
+            self.sandbox.check_supplies()
             try:
                 self.sandbox.verify()
             except ArenaError as error:
@@ -68,29 +59,26 @@ class Workshop:
         """It is unpacked if need be, and built by whichever pool prepares it."""
         home = self._unpacked(submission)
         try:
-            root, bot = bot_file(home / "source", has_command=False, sandboxed=True)
-            _check(bot, root)
-            program = Program(
-                name,
-                tuple(bot.command or default_command(root, root)),
-                home / "bot" / root.relative_to(home / "source"),
-                "unix" if bot.transport == "auto" else bot.transport,
-                bot.env,
-                build=tuple(bot.build or ()),
-                limits=self.contest.settings.bot_limits,
-                sandbox=self.sandbox,
-            )
+            root, bot, _ = recipe_in(home / "source")
         except UsageError as error:
             return Player(name, problem=str(error).removesuffix(f"\nin {home / 'source'}"))
+        program = Program(
+            name,
+            tuple(bot.command or ()),
+            home / "bot" / root.relative_to(home / "source"),
+            "unix" if bot.transport == "auto" else bot.transport,
+            bot.env,
+            build=tuple(bot.build or ()),
+            limits=self.contest.settings.bot_limits,
+            sandbox=self.sandbox,
+        )
         return Player(name, program, _Source(root, root))
 
-    def remarks(self, submission: Submission) -> Iterator[str]:
-        """On the settings of its bot.toml that count for nothing here."""
-        with suppress(UsageError):
-            _, bot = bot_file(self._unpacked(submission) / "source", has_command=False, sandboxed=True)
-            for key, why in _IGNORED.items():
-                if key in bot.model_fields_set:
-                    yield f"`{key}` is ignored, as {why}"
+    def remarks(self, submission: Submission) -> list[str]:
+        try:
+            return recipe_in(self._unpacked(submission) / "source").remarks
+        except UsageError:
+            return []
 
     def discard(self, submission: Submission) -> None:
         shutil.rmtree(self._home(submission), ignore_errors=True)
@@ -123,25 +111,3 @@ class Workshop:
                 if not home.exists():
                     raise
         return home
-
-
-def _check(bot: BotFile, root: Path) -> None:
-    """The arena looks for a bot's program before the sandbox starts, and must not be sent prying."""
-    words = [*(bot.command or ()), *(bot.build or ()), *bot.env, *bot.env.values()]
-    if sum(len(word.encode()) + 1 for word in words) > MAX_WORDS:
-        raise UsageError("has too long a `command`, `build` or `env`: put the details in a script")
-    for program in [command[0] for command in (bot.command, bot.build) if command]:
-        if ".." in program.split("/") or len(program.encode()) > MAX_PATH:
-            raise UsageError(
-                "names a program outside its folder: give one of its own files, such as ./bot, or the bare "
-                f"name of an installed one, such as java\n{program[:MAX_PATH]}"
-            )
-    for each in bot.inputs:
-        if _leaves(each) or not os.path.exists(root / each.replace("\\", "/")):
-            raise UsageError(
-                f"lacks a file that `inputs` names: put it inside the bot's folder\n{each[:MAX_PATH]}"
-            )
-
-
-def _leaves(path: str) -> bool:
-    return path.startswith(("/", "~")) or ".." in path.replace("\\", "/").split("/")

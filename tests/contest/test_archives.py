@@ -1,6 +1,7 @@
 import gzip
 import io
 import stat
+import subprocess
 import tarfile
 import zipfile
 
@@ -10,6 +11,7 @@ from arena.contest.archives import read_upload, unpack
 from arena.contest.messages import Refusal, UploadLimits
 from arena.contest.packing import zipped
 from tests.contest.hosting import zip_of
+from tests.support import require
 
 LIMITS = UploadLimits(size=200_000, unpacked=1 << 20, files=20)
 BOT = {"bot.toml": b"command = './run'", "src/main.c": b"int main;"}
@@ -70,8 +72,22 @@ def test_archives_as_people_make_them_give_the_same_files(kind):
 
 def test_one_file_is_a_bot():
     assert read_upload("My Bot (2).PY", b"print()", LIMITS) == {"bot.py": b"print()"}
-    assert b"-jar" in read_upload("a.jar", zip_of({"Main.class": b""}), LIMITS)["bot.toml"]
-    assert read_upload("a.out", b"\x7fELF...", LIMITS)["bot"] == b"\x7fELF..."
+    assert read_upload("a.jar", jar := zip_of({"Main.class": b""}), LIMITS) == {"bot.jar": jar}
+    assert read_upload("a.out", b"\x7fELF...", LIMITS) == {"bot": b"\x7fELF..."}
+
+
+def test_scripts_lose_the_line_endings_of_windows_and_data_keeps_them():
+    scripts, data = {"run": b"#!/bin/sh\nls\n", "build.sh": b"make\n"}, {"book.bin": b"\r\n"}
+    sent = {name: text.replace(b"\n", b"\r\n") for name, text in scripts.items()}
+    assert read_upload("", zip_of(sent | data), LIMITS) == scripts | data
+
+
+def test_build_output_that_came_along_is_built_again(tmp_path):
+    require("make")
+    files = {"Makefile": b"main.o: main.c\n\tcp main.c main.o", "main.c": b"new", "main.o": b"\x7fELF old"}
+    unpack(zipped(files), tmp_path)
+    subprocess.run(["make", "--silent"], cwd=tmp_path, check=True)
+    assert (tmp_path / "main.o").read_bytes() == b"new"
 
 
 def test_a_link_inside_becomes_a_copy():
@@ -136,6 +152,7 @@ REFUSED = {
     "tar cut between files": (lambda: tar_of(BOT, "w")[:1024], "damaged"),
     "gzip of no tar": (lambda: gzip.compress(b"print()"), "damaged"),
     "rar": (lambda: b"Rar!\x1a\x07\x00", "no zip, tar or .py"),
+    "exe": (lambda: b"MZ\x90\x00\x03", "built for Windows"),
     "nothing": (bytes, "empty"),
     "only litter": (lambda: zip_of(LITTER), "holds no files"),
 }

@@ -3,7 +3,8 @@
 import json
 import shutil
 import socket
-from contextlib import suppress
+import sqlite3
+from contextlib import closing, suppress
 
 import psutil
 import pytest
@@ -117,6 +118,32 @@ def test_a_contest_in_the_first_format_keeps_opening_rating_and_serving(old):
         server.get("rounds/week-1/games/0").raise_for_status()
         wait_until(lambda: server.games() == {"entrant-a": 6, "house": 10})
     assert export(old)[: len(games)] == games
+
+
+def change(database, statement):
+    with closing(sqlite3.connect(database)) as db, db:
+        db.execute(statement)
+
+
+def test_a_restored_ladder_deals_no_deck_that_may_have_been_shown(old, tmp_path):
+    # The copy is made between the two games of a deal.
+    change(old / "ladder/results.db", "DELETE FROM games WHERE id = (SELECT max(id) FROM games)")
+    config = old / "contest.toml"
+    config.write_text(config.read_text().replace("games_per_version = 4", "games_per_version = 7"))
+    copied, lives = export(old), []
+    for folder in (shutil.copytree(old, tmp_path / "restored"), old):
+        with serving(folder, "--no-sandbox") as server:
+            wait_until(lambda: server.games()["entrant-a"] == 7)
+        games = export(folder)
+        assert games[: len(copied)] == copied
+        lives.append([game["deck"] for game in games[len(copied) :]])
+    assert [(len(decks), len(set(decks))) for decks in lives] == [(4, 2), (4, 2)]
+    assert set(lives[0]).isdisjoint(lives[1])
+
+
+def test_a_ladder_is_refused_beside_an_older_database(old):
+    change(old / "contest.db", "DELETE FROM submissions WHERE version = 3")
+    assert "knows entrant-a v3" in arena("serve", old, "--no-sandbox", "--port", 0, status=2).stderr
 
 
 def test_other_rules_are_not_mixed_into_a_ladder(old):

@@ -4,7 +4,7 @@ import pytest
 
 from arena.bundled import LANGUAGES
 from tests.contest.hosting import make_contest, serving
-from tests.support import arena, ratings, require, wait_until, write
+from tests.support import arena, ratings, require, wait_until
 
 
 @pytest.mark.toolchain
@@ -24,7 +24,9 @@ def test_all_six_starters_are_built_and_rated_in_the_sandbox(tmp_path):
             arena("new", language, tmp_path / language)
             key = arena("contest", "invite", cup, language).stdout.strip()
             assert "is accepted" in server.submit(key, tmp_path / language, timeout=900).stdout
-        everyone = [*LANGUAGES, "random", "greedy", "counter"]
+        (jar,) = cup.glob("builds/*/bot/target/bot.jar")
+        server.submit(arena("contest", "invite", cup, "jar").stdout.strip(), jar)
+        everyone = ["jar", *LANGUAGES, "random", "greedy", "counter"]
         wait_until(lambda: all(map(server.games().get, everyone)), 600)
     table = ratings(cup)
     assert sorted(table) == sorted(everyone)
@@ -37,7 +39,6 @@ def test_a_static_binary_may_come_ready_built(tmp_path):
     bot = tmp_path / "bot"
     arena("new", "cpp", bot)
     subprocess.run(["g++", "-std=c++17", "-static", "-o", "bot", "main.cpp"], cwd=bot, check=True)
-    write(bot / "bot.toml", 'command = "./bot"\ntransport = "stdio"\nexclude = ["*.cpp", "*.hpp"]')
     key = make_contest(tmp_path / "cup").accounts.invite("a", [])
     with serving(tmp_path / "cup") as server:
-        assert "nothing to build" in server.submit(key, bot).stderr
+        assert "nothing to build" in server.submit(key, bot / "bot").stderr

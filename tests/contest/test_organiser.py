@@ -150,3 +150,10 @@ def test_without_a_sandbox_it_does_not_start(cup, tmp_path):
     said = arena("serve", cup, "--port", 0, env={"PATH": str(tmp_path)}, status=1).stderr
     assert "install bubblewrap" in said
     assert "--no-sandbox" in said
+
+
+def test_packages_that_are_not_fetched_are_no_reason_to_drop_the_sandbox(tmp_path):
+    make_contest(tmp_path, 'sandbox_packages = "numpy"\nsandbox_libraries = "libraries"')
+    said = run("contest", "round", tmp_path, "final", status=1).stderr
+    assert "arena contest fetch" in said
+    assert "--no-sandbox" not in said

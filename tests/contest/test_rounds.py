@@ -28,6 +28,9 @@ def test_a_round_pins_versions_resumes_and_shows_on_the_site(tmp_path):
         with start_arena("contest", "round", cup, "week 1", "--games", 100_000, log=tmp_path / "log") as long:
             try:
                 wait_until(lambda: server.get("rounds/week 1/api/standings").json()["games"] > 2)
+                # The ladder rests, but has a row for a version that is accepted meanwhile.
+                server.verdict(keys["b"], server.upload(keys["b"], quick_bot()))
+                wait_until(lambda: server.games().get("b") == 0)
             finally:
                 long.send_signal(signal.SIGTERM)
             long.communicate()

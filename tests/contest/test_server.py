@@ -185,6 +185,24 @@ def test_a_bot_toml_reaches_nothing_outside_and_raises_no_limit(server, invite):
         assert list(results.bots()["prying v4"].manifest["files"]) == ["bot.py", "bot.toml"]
 
 
+def test_advice_is_such_as_an_entrant_can_follow(server, invite):
+    key = invite("importing")
+    log = server.verdict(key, server.upload(key, quick_bot(first="import not_installed")))["log"]
+    assert log.endswith("Fix: Use the packages that the Submit page lists, or bring the module along.")
+
+
+def test_one_who_is_disqualified_in_the_queue_stops_waiting(server, invite):
+    key, contest = invite("waiting"), Contest(server.folder)
+    with contest.database.writing() as db:
+        # In one step, so that the server never sees it queued.
+        number = db.execute(
+            "INSERT INTO submissions SELECT NULL, id, 1, '2030-01-01', 'queued', '', '' "
+            "FROM entrants WHERE name = 'waiting'"
+        ).lastrowid
+        db.execute("UPDATE entrants SET disqualified = 1 WHERE name = 'waiting'")
+    assert "You are disqualified" in server.receipt(key, number)["detail"]
+
+
 def test_a_disqualified_entrant_leaves_the_standings_and_may_come_back(server, owner):
     accounts, key = Contest(server.folder).accounts, owner[0]
     accounts.disqualify("<b>Дурак")

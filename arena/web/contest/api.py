@@ -7,7 +7,7 @@ from starlette.concurrency import run_in_threadpool
 from arena.contest.folder import Contest
 from arena.contest.messages import Account, Receipt, Refusal
 from arena.contest.overview import full_log, receipt_of
-from arena.contest.submissions import Submission
+from arena.contest.submissions import DISQUALIFIED, Submission
 from arena.web.contest.keys import PRIVATE, any_key, header_key
 from arena.web.contest.uploads import Uploads
 
@@ -38,7 +38,11 @@ def api_routes(contest: Contest, uploads: Uploads) -> APIRouter:
     @routes.get("/submissions/{number}")
     def receipt(request: Request, response: Response, number: int) -> Receipt:
         response.headers.update(PRIVATE)
-        return receipt_of(contest, own(request, number))
+        submission = own(request, number)
+        if not submission.settled and contest.accounts.named(submission.entrant).disqualified:
+            # It has left the queue, so whoever waits for its verdict would wait for ever.
+            raise Refusal(DISQUALIFIED, 403)
+        return receipt_of(contest, submission)
 
     @routes.get("/submissions/{number}/log")
     def log(request: Request, number: int) -> Response:
