@@ -7,6 +7,10 @@ class ArenaError(Exception):
     exit_status = 1
 
 
+class Setback(ArenaError):
+    """Its text tells the user to remove the cause, and then to run the same command again."""
+
+
 class UsageError(ArenaError):
     """Bad usage or a bad file."""
 

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
 
-from arena.errors import ArenaError
+from arena.errors import Setback
 
 if TYPE_CHECKING:
     from arena.tournament.bots.players import Player
@@ -96,9 +96,9 @@ def not_twice(deleting: bool) -> Iterator[None]:
     """An error's advice to repeat the command must not make it delete games once more."""
     try:
         yield
-    except ArenaError as error:
-        if deleting and "same command" in str(error):
-            raise type(error)(f"{error} Leave out --fresh and --again then.") from None
+    except Setback as error:
+        if deleting:
+            raise Setback(f"{error} To keep the stored games, leave out --fresh and --again then.") from None
         raise
 
 

@@ -10,7 +10,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING
 
-from arena.errors import ArenaError
+from arena.errors import Setback
 from arena.referee.leg import Leg, Report
 from arena.results import Store
 from arena.tournament.config import Settings
@@ -203,7 +203,7 @@ class Session:
             # A leg in this process has no worker that could have died, so it would only fail again.
             if breakdowns >= MOST_BREAKDOWNS or job.with_guests:
                 times = f" {breakdowns} times in a row" if breakdowns > 1 else ""
-                raise ArenaError(
+                raise Setback(
                     f"{leg}{times}: {ended.error.rstrip('.')}.\n"
                     "The games so far are stored. Remove the cause, and run the same command again."
                 )

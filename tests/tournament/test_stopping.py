@@ -128,7 +128,8 @@ def test_a_second_run_on_a_folder_is_refused(tmp_path, marked):
 def test_a_disk_that_takes_no_more_leaves_the_stored_games_intact(tmp_path):
     config = write_config(tmp_path / "test.toml", PAIR, games=4000, seed=1)
     full = lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (500_000, 500_000))  # noqa: E731
-    run = arena("run", config, "--out", tmp_path / "out", preexec_fn=full, status=1)
+    run = arena("run", config, "--out", tmp_path / "out", "--fresh", preexec_fn=full, status=1)
+    assert "leave out --fresh" in run.stderr
     assert "the disk has room" in run.stderr and "Traceback" not in run.stderr
     so_far = export(tmp_path / "out")
     play(tmp_path, PAIR, games=4000)

@@ -12,7 +12,7 @@ from dataclasses import replace
 from typing import Any
 
 import arena
-from arena.errors import ArenaError, UsageError
+from arena.errors import ArenaError, Setback, UsageError
 from arena.referee.leg import Leg
 from arena.referee.program import Program
 from arena.tournament.bots.players import Player
@@ -57,7 +57,7 @@ class ClusterPool(Pool):
     @property
     def slots(self) -> int:
         if self._lost:
-            raise ArenaError(
+            raise Setback(
                 f"The Dask scheduler at {self._address} is gone. The games so far are stored. "
                 "Start it again, and run the same command."
             )
