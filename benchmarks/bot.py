@@ -1,4 +1,4 @@
-"""`python bot.py LOAD THINK spin|sleep` takes those seconds to start and to move. It plays the first move."""
+"""`python bot.py LOAD THINK` spins for those seconds to start and to move. It plays the first move."""
 
 import sys
 import time
@@ -7,9 +7,6 @@ from arena.sdk import Move, Turn, run
 
 
 def take(seconds: float) -> None:
-    if sys.argv[3] == "sleep":
-        time.sleep(seconds)
-        return
     # Processor time, so that a core which the arena takes away counts against the arena.
     until = time.thread_time() + seconds
     while time.thread_time() < until:

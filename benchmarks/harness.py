@@ -72,14 +72,8 @@ def interleaved(rounds: int, **measures: Callable[[], float]) -> dict[str, list[
     return figures
 
 
-def bench_bot(name: str, load: float = 0, think: float = 0, asleep: bool = False) -> dict[str, Any]:
-    command = [
-        "python",
-        str(Path(__file__).with_name("bot.py")),
-        str(load),
-        str(think),
-        "sleep" if asleep else "spin",
-    ]
+def bench_bot(name: str, load: float = 0, think: float = 0) -> dict[str, Any]:
+    command = ["python", str(Path(__file__).with_name("bot.py")), str(load), str(think)]
     return {"name": name, "command": command}
 
 

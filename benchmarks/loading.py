@@ -7,11 +7,8 @@ THINK = 0.01
 
 def measure(card: Scorecard, full: bool) -> None:
     load, games = (10, 1000) if full else (1, 100)
-    # These bots sleep, since the question is what the two workers wait for, and the full form takes long.
     run = run_arena(
-        {"games": games, "bots": [bench_bot(name, load, THINK, asleep=True) for name in "abcd"]},
-        "--workers",
-        "2",
+        {"games": games, "bots": [bench_bot(name, load, THINK) for name in "abcd"]}, "--workers", "2"
     )
-    title = f"Thinking, against the workers' time, with {load} s to load and {games:,} games a table"
+    title = f"Thinking, against the cores' time, with {load} s to load and {games:,} games a table"
     card.ratio(title, [run.decisions * THINK], [2 * run.seconds], "seconds", 0.85)
