@@ -69,7 +69,6 @@ class Session:
         self._jobs: dict[int, _Job] = {}
         self._left = Counter({plan.bots: plan.missing_games for plan in plans})
         self._grown: set[str] = set()
-        self._streaks: Counter[str] = Counter()
         self._files_checked: dict[str, float] = {}
         self._games = self.store.count()
         self._planned = self._games + self._left.total()
@@ -234,16 +233,15 @@ class Session:
 
     def _count_streaks(self, bots: Sequence[str], report: Report) -> None:
         """A restart for every game would take for ever, so a bot that needs one is given up."""
+        streaks = self.entered.streaks
         restarts = {(fault.game, fault.bot): fault for fault in report.faults if fault.restarted}
         for bot in bots:
             for game in report.games if restarts else report.games[:1]:
                 fault = restarts.get((game.id, bot))
-                self._streaks[bot] = self._streaks[bot] + 1 if fault else 0
-                if fault and self._streaks[bot] >= self.settings.limits.failures_in_a_row:
+                streaks[bot] = streaks[bot] + 1 if fault else 0
+                if fault and streaks[bot] >= self.settings.limits.failures_in_a_row:
                     if self._left_for(bot):
-                        reason = (
-                            f"failed in {self._streaks[bot]} games in a row; in the last it {fault.detail}"
-                        )
+                        reason = f"failed in {streaks[bot]} games in a row; in the last it {fault.detail}"
                         self._withdraw(bot, reason, stop_legs=True)
                     break
 

@@ -27,6 +27,8 @@ class Field:
     """Of those that cannot play."""
     versions: dict[str, Version] = field(default_factory=dict)
     speeds: Speeds = field(default_factory=Speeds)
+    streaks: Counter[str] = field(default_factory=Counter)
+    """How many games in a row have cost each a restart."""
 
     @property
     def fit(self) -> list[Player]:

@@ -1,4 +1,4 @@
-from tests.contest.hosting import make_contest, quick_bot, serving
+from tests.contest.hosting import STDIO_BOT, make_contest, quick_bot, serving
 from tests.support import export, ratings, require, wait_until, write
 from tests.tournament.test_cluster import cluster  # noqa: F401
 
@@ -24,6 +24,17 @@ def test_a_version_that_stops_starting_is_withdrawn_and_the_others_play_on(tmp_p
         assert "in private" in server.get(f"submissions/{number}", key).text
         before = server.games()["h1"]
         wait_until(lambda: server.games()["h1"] > before)
+
+
+def test_failures_in_a_row_are_counted_from_one_lot_to_the_next(tmp_path):
+    cup = tmp_path / "cup"
+    # No lot has more than 20 games.
+    make_contest(cup, "games_per_version = 100\nlimits.failures_in_a_row = 25", ("sound", "crash"))
+    write(cup / "house/crash/bot.py", STDIO_BOT.replace("    turns =", "    sys.exit(1)\n    turns ="))
+    with serving(cup, "--no-sandbox") as server:
+        server.rests_with("crash")
+    row = ratings(cup)["crash"]
+    assert "games in a row" in row["reason"] and 25 <= row["games"] < 100
 
 
 def test_the_queue_and_the_ladder_run_on_a_cluster_with_three_seats(tmp_path, cluster):  # noqa: F811
