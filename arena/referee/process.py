@@ -4,6 +4,7 @@ import asyncio
 import errno
 import marshal
 import os
+import re
 import secrets
 import shutil
 import signal
@@ -196,6 +197,11 @@ def why_not_run(error: int, program: str, folder: Path) -> str:
         return f'cannot run "{name}": it is no program for this machine, or a script without a #! line'
     if error != errno.ENOENT:
         return f'cannot run "{name}": {os.strerror(error)}'
+    if re.search(r"[\s=\\]", program) and not os.path.isfile(folder / program):
+        return (
+            "has a command that does not begin with a program: give each word a string of its own, "
+            f"write paths with /, and put variables in `env`\nnot found: {program}"
+        )
     if "/" not in program:
         here = (
             f"Write ./{name} for the file in its folder." if (folder / name).is_file() else how_to_get(name)

@@ -2,6 +2,7 @@
 
 import dataclasses
 import os
+import re
 import shutil
 import sys
 from dataclasses import dataclass
@@ -151,11 +152,19 @@ def bot_file(root: Path, has_command: bool, sandboxed: bool) -> tuple[Path, BotF
             try:
                 return root, load(path, BotFile)
             except UsageError as error:
-                raise UsageError(f"has a bad {str(error).replace(str(path), BOT_FILE)}\nin {root}") from None
+                problem = str(error).replace(str(path), BOT_FILE)
+                raise UsageError(f"has a bad {BOT_FILE}{_place_of(problem)}\n{problem}\nin {root}") from None
     if len(inside) == 1 and inside[0].is_dir() and not inside[0].is_symlink() and not has_command:
         # An unpacked archive often has a top folder of its own.
         return bot_file(inside[0], has_command, sandboxed)
     return root, BotFile()
+
+
+def _place_of(problem: str) -> str:
+    """The part that is fit for the public. The rest may quote a secret or a path."""
+    found = re.match(r"\S+?(?:(, line \d+):|: (\w{1,40}))", problem)
+    line, key = found.groups() if found else (None, None)
+    return line or (f", in `{key}`" if key else "")
 
 
 def _refuse_crlf(command: list[str], folder: Path) -> None:
