@@ -1,6 +1,8 @@
 """Which files under a folder belong to a bot. `arena submit` uses this on Windows too."""
 
 import json
+import os
+import posixpath
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
@@ -13,14 +15,18 @@ from arena.text import as_text
 
 MAX_FILES = 20_000
 BOT_FILE = "bot.toml"
+_MAINS = ("bot.py", "main.py")
 BUILD_STAMP = ".arena-build"
 LITTER = (".DS_Store", "._*", "__MACOSX", "Thumbs.db", "desktop.ini", "*~", ".*.sw?", ".idea/", ".vscode/")
 CACHES = (
-    *(".git", ".hg/", ".venv/", "venv/", "node_modules/", "__pycache__/", "*.pyc", ".*_cache/", ".cache/"),
+    *(".git", ".hg/", ".venv/", "venv/", "__pycache__/", "*.pyc", ".*_cache/", ".cache/"),
     *(".gradle/", ".ipynb_checkpoints/", ".hypothesis/", f"{BUILD_STAMP}*"),
 )
 # What these two say counts through its effect, so that adding an `exclude` does not change the version.
 _NEVER = GitIgnoreSpec.from_lines([*LITTER, *CACHES, f"/{BOT_FILE}", ".gitignore"])
+_LIBRARIES = GitIgnoreSpec.from_lines(["node_modules/"])
+"""Left out as if git ignored them: so `inputs` can name them, and a contest takes them in an archive."""
+MARK_OF_VENV = "pyvenv.cfg"
 _MARK_OF_RESULTS = "results.db"
 
 
@@ -29,7 +35,8 @@ def files_under(top: Path, unwanted: Callable[[Path, str], bool], use_gitignore:
     if top.is_file():
         yield top
         return
-    folders: list[tuple[Path, list[tuple[Path, GitIgnoreSpec]]]] = [(top, [(top, _NEVER)])]
+    never = _NEVER + _LIBRARIES if use_gitignore else _NEVER
+    folders: list[tuple[Path, list[tuple[Path, GitIgnoreSpec]]]] = [(top, [(top, never)])]
     seen, count = {top.resolve()}, 0
     for folder, rules in folders:
         if use_gitignore:
@@ -47,9 +54,27 @@ def files_under(top: Path, unwanted: Callable[[Path, str], bool], use_gitignore:
                 )
             if path.is_file():
                 yield path
-            elif end and path.resolve() not in seen and not (path / _MARK_OF_RESULTS).exists():
+            elif end and path.resolve() not in seen and not _is_foreign(path):
                 seen.add(path.resolve())
                 folders.append((path, rules))
+
+
+def _is_foreign(folder: Path) -> bool:
+    if (folder / MARK_OF_VENV).exists():
+        return not any(map(is_bots_own, os.listdir(folder)))
+    return (folder / _MARK_OF_RESULTS).exists()
+
+
+def is_bots_own(name: str) -> bool:
+    """A virtual environment with such a file at its top was made right in a bot's folder."""
+    return name.lower() == BOT_FILE or name.lower().endswith(".py")
+
+
+def subfolder_of_bot(names: Iterable[str]) -> str:
+    """Where the bot lies among these paths, if it was packed beside other things, such as a report."""
+    paths = {name.lower(): name for name in names}
+    tomls = [name for folded, name in paths.items() if posixpath.basename(folded) == BOT_FILE]
+    return posixpath.dirname(tomls[0]) if len(tomls) == 1 and paths.keys().isdisjoint(_MAINS) else ""
 
 
 def gitignore_in(folder: Path) -> GitIgnoreSpec:

@@ -19,7 +19,7 @@ from pathlib import Path
 from typing import IO, Literal, NamedTuple, cast
 
 from arena.contest.messages import Refusal, UploadLimits
-from arena.ignoring import CACHES, LITTER, patterns
+from arena.ignoring import CACHES, LITTER, MARK_OF_VENV, is_bots_own, patterns
 from arena.text import printable
 
 Files = dict[str, bytes]
@@ -28,8 +28,7 @@ MAX_PATH, MAX_DEPTH = 250, 24
 _ENTRIES_A_FILE = 4
 """Folders and litter are no files of the bot, but reading their entries takes time too."""
 _MAX_TAR_HEADER = 1 << 15
-# Builds have no network, so a library that the contest lacks has to come along.
-_DROPPED = patterns([*LITTER, *[each for each in CACHES if each != "node_modules/"]])
+_DROPPED = patterns([*LITTER, *CACHES])
 LINUX_PROGRAM = b"\x7fELF"
 _FOREIGN_PROGRAMS = {b"MZ\x90": "Windows", b"MZx\0": "Windows", b"\xcf\xfa\xed\xfe": "macOS"}
 _COMPILED = (LINUX_PROGRAM, *_FOREIGN_PROGRAMS, b"\xca\xfe\xba\xbe", b"!<arch>\n", b"\x64\x86")
@@ -118,7 +117,7 @@ def _with_lf(path: str, data: bytes) -> bytes:
 
 def _collect(entries: Iterator[_Entry], limits: UploadLimits) -> Files:
     files: Files = {}
-    links: dict[str, str] = {}
+    written: dict[str, tuple[str, str]] = {}
     size = 0
     for count, entry in enumerate(entries, 1):
         limits.check_files(count // _ENTRIES_A_FILE)
@@ -127,13 +126,16 @@ def _collect(entries: Iterator[_Entry], limits: UploadLimits) -> Files:
             continue
         if entry.kind == "special":
             raise Refusal(f"{_quoted(path)} is a device or a pipe. Pack only files and folders.")
-        limits.check_files(len(files) + len(links) + 1)
+        limits.check_files(len(files) + len(written) + 1)
         limits.check_unpacked(size := size + entry.size)
         if entry.kind == "file":
             files[path] = entry.read()
         else:
             start = posixpath.dirname(path) if entry.kind == "symlink" else ""
-            links[path] = _target(path, start, entry.read().decode(errors="replace"))
+            written[path] = start, entry.read().decode(errors="replace")
+    venvs = _venvs(files)
+    files = {path: data for path, data in files.items() if not path.startswith(venvs)}
+    links = {path: _target(path, *link) for path, link in written.items() if not path.startswith(venvs)}
     # A link becomes a copy, so nothing that is unpacked can point anywhere.
     for path, target in links.items():
         for _ in range(8):
@@ -148,6 +150,13 @@ def _collect(entries: Iterator[_Entry], limits: UploadLimits) -> Files:
             if parent in files:
                 raise Refusal(f"{_quoted(parent)} is both a file and a folder. Pack the bot's folder again.")
     return files
+
+
+def _venvs(files: Files) -> tuple[str, ...]:
+    """Their folders, each with a slash."""
+    split = list(map(posixpath.split, files))
+    marked = {folder for folder, name in split if name == MARK_OF_VENV}
+    return tuple([f"{each}/" for each in marked - {folder for folder, name in split if is_bots_own(name)}])
 
 
 def _quoted(name: str) -> str:

@@ -14,7 +14,7 @@ from pydantic import ConfigDict, Field
 from arena.bundled import SAMPLE_BOTS, SAMPLES
 from arena.contest.messages import Refusal, UploadLimits
 from arena.errors import ArenaError, UsageError
-from arena.ignoring import BOT_FILE, files_under, patterns, read_stamp
+from arena.ignoring import BOT_FILE, files_under, patterns, read_stamp, subfolder_of_bot
 from arena.text import did_you_mean, show_size
 from arena.tournament.toml_files import Section, load
 from arena.tournament.values import AsList, Command, Text
@@ -104,7 +104,11 @@ def _files_in(folder: Path) -> dict[str, Path]:
             found.append(path)
     if not found:
         raise UsageError(f"{folder} holds no files to send. `arena new` makes a bot's folder.")
-    return _by_name(found, folder)
+    files = _by_name(found, folder)
+    if below := subfolder_of_bot(files):
+        beside = {name: path for name, path in files.items() if not name.startswith(f"{below}/")}
+        return beside | _by_name(_files_in(folder / below).values(), folder)
+    return files
 
 
 def _by_name(paths: Iterable[Path], folder: Path) -> dict[str, Path]:

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from arena.contest.archives import LINUX_PROGRAM, MAX_PATH, foreign_system
 from arena.errors import UsageError
-from arena.ignoring import BOT_FILE
+from arena.ignoring import subfolder_of_bot
 from arena.tournament.bots.players import bot_file, default_command
 from arena.tournament.config import BotFile
 
@@ -37,10 +37,13 @@ class Recipe(NamedTuple):
 
 
 def recipe_in(source: Path) -> Recipe:
-    root, bot = bot_file(_bots_folder(source), has_command=False, sandboxed=True)
+    below = subfolder_of_bot(path.relative_to(source).as_posix() for path in source.rglob("*"))
+    root, bot = bot_file(source / below, has_command=False, sandboxed=True)
     remarks = [
         f"`{key}` is ignored, as {why}" for key, why in _IGNORED.items() if key in bot.model_fields_set
     ]
+    if below:
+        remarks.append(f"the bot is the one in {below}/, and the files beside that folder are ignored")
     if not bot.command and (program := _ready_built(root)):
         command = [*_JAVA, f"./{program.name}"] if _is_jar(program) else [f"./{program.name}"]
         transport = bot.transport
@@ -51,12 +54,6 @@ def recipe_in(source: Path) -> Recipe:
     bot = bot.model_copy(update={"command": bot.command or default_command(root, root)})
     _check(bot, root)
     return Recipe(root, bot, remarks)
-
-
-def _bots_folder(source: Path) -> Path:
-    """It may have been packed beside other things, such as a report."""
-    folders = [path.parent for path in source.rglob("*") if path.name.lower() == BOT_FILE]
-    return folders[0] if len(folders) == 1 and not _has_script(source) else source
 
 
 def _has_script(folder: Path) -> bool:

@@ -62,6 +62,13 @@ AS_PEOPLE_MAKE_THEM = {
     "tar.bz2": tar_of(BOT, "w:bz2"),
     "tar.xz": tar_of(BOT, "w:xz"),
     "with its .venv": tar_of(BOT, others=[(".venv/bin/python", tarfile.SYMTYPE, "/usr/bin/python3")]),
+    "with a venv of another name": tar_of(
+        BOT | {"env/pyvenv.cfg": b"", "env/lib/a.py": b""},
+        others=[
+            ("env/bin/python", tarfile.SYMTYPE, "/usr/bin/python3"),
+            ("env/lib64", tarfile.SYMTYPE, "lib"),
+        ],
+    ),
 }
 
 

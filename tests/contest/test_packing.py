@@ -35,6 +35,13 @@ def test_build_output_and_history_stay_at_home(tmp_path):
     }
 
 
+def test_a_bot_beside_a_report_is_packed_by_its_own_bot_toml(tmp_path):
+    files = {"my/bot.toml": 'inputs = "node_modules"\nexclude = "secret"'}
+    wanted = ["report.pdf", "my/a.js", "my/node_modules/a/node_modules/b/index.js"]
+    others = ["my/secret", "my/env/pyvenv.cfg", "my/env/lib/a.py"]
+    assert set(sent(folder_of(tmp_path, files | dict.fromkeys(wanted + others, "x")))) == {*files, *wanted}
+
+
 def test_a_ready_built_program_goes_along_though_git_ignores_it(tmp_path):
     files = {"bot.toml": 'command = "java -jar target/bot.jar"', ".gitignore": "target/"}
     folder_of(tmp_path, files | {"target/bot.jar": "x", "target/other": "x"})

@@ -17,7 +17,7 @@ ELF = b"\x7fELF"
         ({"bot.jar": zip_of({"Main.class": ""})}, ".", "./bot.jar", "stdio"),
         ({"bot": ELF, "bot.toml": 'transport = "tcp"'}, ".", "./bot", "tcp"),
         ({"bot.py": "", "fast.so": ELF, "old/bot.toml": ""}, ".", "bot.py", "auto"),
-        ({"report.pdf": "", "my bot/bot.toml": 'command = "node a.js"'}, "my bot", "a.js", "auto"),
+        ({"plot.py": "", "my bot/bot.toml": 'command = "node a.js"'}, "my bot", "a.js", "auto"),
     ],
 )
 def test_what_a_submission_leaves_unsaid_is_found(tmp_path, files, folder, last_word, transport):
