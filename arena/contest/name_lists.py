@@ -14,7 +14,11 @@ _WHOLE = (
     *("studentname", "participant", "participants", "player", "players", "nickname", "username", "login"),
     *("участник", "участники", "команда", "фио", "студент", "имя"),
 )
-_FIRST, _LAST = ("firstname", "givenname", "имя"), ("lastname", "surname", "familyname", "фамилия")
+_FIRST, _LAST = (
+    ("firstname", "givenname", "forename", "имя", "name"),
+    ("lastname", "surname", "familyname", "фамилия"),
+)
+_SUMS = ("total", "totals", "grandtotal", "итого", "всего")
 _NO_NAME = re.compile(r"\S+@\S+\.\w+|[\d\s.,:/+()-]*")
 """An address, a number or a date."""
 _TITLE_ROWS = 10
@@ -34,6 +38,11 @@ def read_names(path: Path, column: str | None = None) -> list[str]:
         name = " ".join(filter(None, [cells[at] for at in columns if at < len(cells)]))
         if not name:
             raise UsageError(f"{path}, line {line}: there is no name. Fill it in, or remove the line.")
+        if _title(name) in _SUMS and line == rows[-1][0] and len(cells) > 1:
+            raise UsageError(
+                f'{path}, line {line}: "{name}" seems to be a sum. '
+                "Remove the line, or move it up if it is a name."
+            )
         if name.casefold() in names:
             first = names[name.casefold()][0]
             raise UsageError(f'{path}, lines {first} and {line}: both are "{name}". Make them differ.')
@@ -77,7 +86,7 @@ def _split(path: Path, text: str, mark: str) -> list[Row]:
             line = reader.line_num + 1
     except csv.Error as error:
         raise UsageError(f"{path}, line {line}: {error}. Save it as CSV UTF-8.") from None
-    return [row for row in rows if any(row[1]) and not re.match(r"```|#\s*[^\W\d]", row[1][0])]
+    return [row for row in rows if any(row[1]) and not re.match(r"```|#\s+[^\W\d]", row[1][0])]
 
 
 def _header(rows: list[Row], column: str | None) -> tuple[int, list[int]] | None:

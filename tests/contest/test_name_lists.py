@@ -14,6 +14,7 @@ LISTS = {
     "tabs.txt": "Student\tGroup\nteam one\ta\nДурак\ta\nteam-3\tb\n",
     "untitled.csv": "1,team one,a@example.org\n2,Дурак,b@example.org\n3,team-3,c@example.org\n",
     "halves.csv": "Last name,First name\none,team\n,Дурак\nteam-3,\n",
+    "surnames.csv": "Name;Surname\nteam;one\nДурак;\nteam-3;\n",
 }
 
 
@@ -27,6 +28,11 @@ def test_lists_as_people_save_them(tmp_path, name, encoding):
 def test_in_a_plain_list_a_comma_belongs_to_the_name(tmp_path):
     (tmp_path / "a.txt").write_text("one, two\nthree, four\n")
     assert read_names(tmp_path / "a.txt") == ["one, two", "three, four"]
+
+
+def test_a_name_may_begin_with_a_hash(tmp_path):
+    (tmp_path / "a.csv").write_text("Team,Members\n#winning,a\nother,b\n")
+    assert read_names(tmp_path / "a.csv") == ["#winning", "other"]
 
 
 def test_an_unclear_column_is_asked_for(tmp_path):
@@ -45,6 +51,7 @@ def test_an_unclear_column_is_asked_for(tmp_path):
         (b"a\nb\nA\n", "lines 1 and 3"),
         (b"name,id\na,1\n,2\n", "line 3: there is no name"),
         (b"a\nPlayer\nb\n", "may be a title or a name"),
+        (b"name,mark\na,1\nTotal,1\n", 'line 3: "Total" seems to be a sum'),
         (b"name\n", "holds no names"),
         (b'name\n"a\nb\nc\n', "line 2: a quote"),
         ("Дурак".encode("cp1251"), "Save it with the encoding UTF-8"),
