@@ -114,7 +114,11 @@ def print_crosstable(standings: Standings) -> None:
 
     say("\nHead to head: each bot's score against an opponent, with its 95% interval\n")
     if 15 * len(bots) + max(map(len, bots), default=0) + 4 <= min(console().width, 160):
-        grid = [[f"{n} {bot}", *[score(bot, other) for other in bots]] for n, bot in enumerate(bots, 1)]
+        marks = {row.bot: "" if row.status == "ok" else f" ({row.status})" for row in standings.rows}
+        grid = [
+            [f"{n} {bot}{marks[bot]}", *[score(bot, other) for other in bots]]
+            for n, bot in enumerate(bots, 1)
+        ]
         print_table(["Bot", *[f"against {n}" for n in range(1, len(bots) + 1)]], grid, left=0)
         return
     pairs = [(bot, other) for n, bot in enumerate(bots) for other in bots[n + 1 :] if (bot, other) in cells]

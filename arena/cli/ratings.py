@@ -36,6 +36,9 @@ def ratings(source: Path, form: str, crosstable: bool, anchor: str | None) -> No
         standings = ladder_standings(contest, anchor_meant(anchor, contest.roster().values()))
     else:
         standings = standings_from(source, anchor)
+    fixed = anchor_meant(anchor, [row.bot for row in standings.rows])
+    if fixed and any(row.bot == fixed[0] and row.rating.elo is None for row in standings.rows):
+        click.echo("Note: the anchor has no games, so the ratings are around 1500 as usual.", err=True)
     if standings.games < standings.planned and form != "table":
         unfinished = f"{standings.games:,} of {standings.planned:,} games are played"
         click.echo(

@@ -61,7 +61,7 @@ def ladder_standings(contest: Contest, anchor: tuple[str, float] | None = None) 
         anchor = next((bot for bot, name in roster.items() if name == anchor[0]), anchor[0]), anchor[1]
     try:
         with Results(contest.ladder) as results:
-            everyone = standings_of(results, anchor=anchor)
+            everyone = standings_of(results, anchor=anchor, roster=roster)
     except NoResults:
         return Standings(contest.settings.name, [], Tally(contest.settings.scoring), 0)
     return labelled(only(everyone, roster), roster)

@@ -1,9 +1,10 @@
 """The rating table."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 from dataclasses import dataclass, replace
 from difflib import get_close_matches
+from itertools import pairwise
 from statistics import NormalDist
 
 import numpy as np
@@ -42,11 +43,17 @@ class Ratings:
     groups: int
 
 
-def rate(tally: Tally, entered: Iterable[str] = (), anchor: tuple[str, float] | None = None) -> Ratings:
+def rate(
+    tally: Tally,
+    entered: Iterable[str] = (),
+    anchor: tuple[str, float] | None = None,
+    unranked: Container[str] = (),
+) -> Ratings:
     """Rate the bots, best first within each group of bots that are linked by games.
 
     `anchor` fixes one bot's rating. The other intervals of its group are then of the difference to it,
     and its own is the one that it has against the group's mean. It has no effect until it has played.
+    The `unranked` are rated, since their games tell of their opponents, but the ranks pass over them.
     """
     totals = tally.totals()
     rows = {name: Rating(name) for name in entered} | _records(totals)
@@ -68,16 +75,19 @@ def rate(tally: Tally, entered: Iterable[str] = (), anchor: tuple[str, float] | 
     table = []
     for number, group in enumerate(fitted.groups, 1):
         # Rounded, so that equal bots stand in the order of their names.
-        ranked: list[int] = sorted(group.tolist(), key=lambda bot: -round(elos[bot], 6))
-        fixed = next((bot for bot in ranked if anchor and names[bot] == anchor[0]), None)
+        ordered: list[int] = sorted(group.tolist(), key=lambda bot: -round(elos[bot], 6))
+        ranked = [bot for bot in ordered if names[bot] not in unranked]
+        ranks = {bot: rank for rank, bot in enumerate(ranked, 1)}
+        chances = {
+            bot: NormalDist().cdf(Z95 * (elos[bot] - elos[below]) / margin(bot, below))
+            for bot, below in pairwise(ranked)
+        }
+        fixed = next((bot for bot in ordered if anchor and names[bot] == anchor[0]), None)
         base, zero = (anchor[1], elos[fixed]) if anchor and fixed is not None else (MEAN_ELO, 0.0)
-        for rank, bot in enumerate(ranked, 1):
-            elo, half, chance = base + (elos[bot] - zero), margin(bot, fixed), None
-            if rank < len(ranked):
-                below = ranked[rank]
-                chance = NormalDist().cdf(Z95 * (elos[bot] - elos[below]) / margin(bot, below))
-            row = replace(rows.pop(names[bot]), rank=rank, group=number, stronger_than_next=chance)
-            table.append(replace(row, elo=elo, low=elo - half, high=elo + half))
+        for bot in ordered:
+            elo, half = base + (elos[bot] - zero), margin(bot, fixed)
+            row = replace(rows.pop(names[bot]), rank=ranks.get(bot), stronger_than_next=chances.get(bot))
+            table.append(replace(row, group=number, elo=elo, low=elo - half, high=elo + half))
     return Ratings(tally.games, table + [rows[name] for name in sorted(rows)], len(fitted.groups))
 
 

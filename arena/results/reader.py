@@ -231,6 +231,11 @@ class Results:
         found = {game.id: game for game in self._records(f"WHERE id IN ({','.join('?' * len(ids))})", *ids)}
         return [found[number] for number in ids if number in found]
 
+    @property
+    def concluded(self) -> bool:
+        """It is a comparison that has its verdict, so its half-played deals are given up."""
+        return bool(self.meta("comparison") == "concluded")
+
     def deal_is_complete(self, record: GameRecord) -> bool:
         """If not, its deck is still to be played from another seat."""
         query = "SELECT rotations FROM games JOIN tables ON tables.id = table_id WHERE games.id = ?"

@@ -1,10 +1,9 @@
 """The rating table with all that is known of each bot: one source for the terminal, files and the web."""
 
 from collections import Counter
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Collection, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from itertools import zip_longest
 from pathlib import Path
 from typing import Any
 
@@ -86,9 +85,12 @@ def standings_from(source: Path, anchor: str | None = None) -> Standings:
 
 
 def standings_of(
-    results: Results, tally: Tally | None = None, anchor: tuple[str, float] | None = None
+    results: Results,
+    tally: Tally | None = None,
+    anchor: tuple[str, float] | None = None,
+    roster: Collection[str] | None = None,
 ) -> Standings:
-    """A caller that keeps a `tally` up to date saves the reading of every game."""
+    """A caller that keeps a `tally` up to date saves the reading of every game. Only a `roster` is ranked."""
     with results.snapshot():
         if tally is None:
             tally = Tally(results.scoring)
@@ -100,7 +102,10 @@ def standings_of(
         for name, reason, costly, harmless in results.fault_counts():
             forfeits[name] += {reason: costly}
             free[name] += harmless
-        ratings = rate(tally, stored, anchor or results.anchor)
+        unranked = {name for name, bot in stored.items() if bot.status == "removed"}
+        if roster is not None:
+            unranked |= stored.keys() - roster
+        ratings = rate(tally, stored, anchor or results.anchor, unranked)
         rows = []
         for rating in ratings.ratings:
             bot = stored[rating.bot]
@@ -109,33 +114,12 @@ def standings_of(
                     rating, forfeits[bot.name], free[bot.name], bot.times, bot.status, bot.reason, bot.version
                 )
             )
-        # Its games still tell of its opponents, so a removed bot keeps its rating.
-        rows = _ranked(rows, lambda row: row.status != "removed")
         return Standings(results.name, rows, tally, ratings.groups, results.planned)
 
 
-def _ranked(rows: list[Standing], competes: Callable[[Standing], bool]) -> list[Standing]:
-    ranks: Counter[int | None] = Counter()
-    ranked = []
-    for row in rows:
-        rank = None
-        if row.rating.rank and competes(row):
-            rank = ranks[row.rating.group] = ranks[row.rating.group] + 1
-        ranked.append(replace(row, rating=replace(row.rating, rank=rank)))
-    return ranked
-
-
 def only(standings: Standings, roster: Mapping[str, str]) -> Standings:
-    """Those of a ladder's roster, ranked among themselves. A ladder has no last game to plan for."""
-    rows = _ranked(standings.rows, lambda row: row.bot in roster)
-    kept = [
-        row
-        if below and below.bot in roster
-        else replace(row, rating=replace(row.rating, stronger_than_next=None))
-        for row, below in zip_longest(rows, rows[1:])
-        if row.bot in roster
-    ]
-    return replace(standings, rows=kept, planned=0)
+    """Those of a ladder's roster. A ladder has no last game to plan for."""
+    return replace(standings, rows=[row for row in standings.rows if row.bot in roster], planned=0)
 
 
 def labelled(standings: Standings, roster: Mapping[str, str]) -> Standings:

@@ -28,13 +28,12 @@ class Summary:
         self.running = results.running
         self.rules = results.rules
         self.settings = results.settings
-        everyone = standings_of(results, index.tally)
+        everyone = standings_of(results, index.tally, roster=roster)
         rows = [replace(row, reason=row.public_reason) for row in everyone.rows]
         self.standings = (
             replace(everyone, rows=rows) if roster is None else only(replace(everyone, rows=rows), roster)
         )
-        unranked = {row.bot: replace(row, rating=replace(row.rating, rank=None)) for row in rows}
-        self.bots = unranked | {row.bot: row for row in self.standings.rows}
+        self.bots = {row.bot: row for row in rows}
         """Also those that the roster leaves out."""
         self.history = list(index.checkpoints)
         if self.history and self.history[-1].games < everyone.games:
@@ -114,6 +113,8 @@ class Tournament:
     def __init__(self, results: Results, index: Index, summary: Summary) -> None:
         self._results = results
         self._index = index
+        self._concluded = results.concluded
+        self._face_down = set() if self._concluded else index.face_down
         self.summary = summary
 
     def bot(self, name: str) -> Standing:
@@ -147,16 +148,16 @@ class Tournament:
 
     def lines(self, ids: Iterable[int], limit: int) -> list[GameLine]:
         records = self._results.games_with(list(islice(ids, limit)))
-        return [GameLine.of(record, record.id in self._index.face_down) for record in records]
+        return [GameLine.of(record, record.id in self._face_down) for record in records]
 
     def replayable(self, wanted: Filter) -> Iterator[int]:
         """Latest first. During a run, most of the very latest games are still face down."""
-        return (number for number in self.find(wanted).ids() if number not in self._index.face_down)
+        return (number for number in self.find(wanted).ids() if number not in self._face_down)
 
     def record(self, number: int) -> GameRecord | None:
         """The only way to a game's cards. None while its deck is still to be played from another seat."""
         record = self._stored(number)
-        return record if self._results.deal_is_complete(record) else None
+        return record if self._concluded or self._results.deal_is_complete(record) else None
 
     def same_deal(self, number: int) -> list[GameLine]:
         """The stored games of its deal, itself among them."""
