@@ -113,8 +113,12 @@ def disqualify(folder: Path, name: str, undo: bool) -> None:
     from arena.cli.terminal import note
     from arena.contest.folder import Contest
 
-    entrant = Contest(folder).accounts.disqualify(name, not undo)
+    opened = Contest(folder)
+    entrant = opened.accounts.disqualify(name, not undo)
     note(f"{entrant.name} is back in the contest." if undo else f"{entrant.name} is disqualified.")
+    rounds = [each.name for one in opened.submissions.of(entrant) for each in opened.rounds.played_by(one)]
+    if rounds:
+        note(f"To apply that to a past round, run `arena contest round` with its name: {', '.join(rounds)}.")
 
 
 @contest.command(short_help="List the entrants and their latest submissions.")

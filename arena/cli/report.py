@@ -27,14 +27,14 @@ def report(folder: Path, out: Path, replays: int) -> None:
     Example:
       arena report results/demo --out site
     """
-    from arena.contest.folder import Contest, is_contest
+    from arena.contest.folder import Contest, is_contest, results_in
     from arena.text import printable
     from arena.web import Folder
     from arena.web.publish import publish
     from arena.web.report import report_files
 
-    contest = Contest(folder) if is_contest(folder) else None
-    with (Folder(contest.ladder, contest.roster) if contest else Folder(folder)).read() as tournament:
+    roster = Contest(folder).roster if is_contest(folder) else None
+    with Folder(results_in(folder), roster).read() as tournament:
         files, choice = report_files(tournament, replays)
     publish(files, out)
     click.echo(choice, err=True)

@@ -37,7 +37,11 @@ def is_contest(path: Path) -> bool:
 
 def results_in(path: Path) -> Path:
     """For a contest, its ladder; any other path as it is."""
-    return path / LADDER if is_contest(path) else path
+    if not is_contest(path):
+        return path
+    if not (path / LADDER).exists():
+        raise UsageError(f"The contest in {path} has no ladder yet. `arena serve` starts it.")
+    return path / LADDER
 
 
 class Contest:

@@ -10,6 +10,7 @@ from arena.contest.rounds import Round, round_name
 from arena.contest.workshop import Workshop
 from arena.errors import UsageError
 from arena.results import DATABASE, Store
+from arena.results.reader import Status
 from arena.text import plural
 from arena.tournament.bots.players import Player
 from arena.tournament.config import Config
@@ -18,6 +19,8 @@ from arena.tournament.progress import Watcher
 from arena.tournament.resuming import changed_settings
 from arena.tournament.run import Outcome, Run
 from arena.tournament.schedule.tables import check_size
+
+_WAY_OUT = "begin a round of another name."
 
 
 @dataclass
@@ -45,22 +48,28 @@ class RoundPlay:
             players = [workshop.player(each, each.entrant) for each in contest.submissions.pinned(which.id)]
             players += [player for player in workshop.house_players() if player.name in which.house]
             config = self._config(which.name, games or which.games, [player.name for player in players])
-            players += self._left_out({player.name for player in players})
             self._check_settings(which, config)
             contest.rounds.set_games(which, config.games)
-            return folder, Run(
-                config, players, folder, self.pool, self.watcher, self.stop, contest.path
-            ).play()
+            run = Run(config, players, folder, self.pool, self.watcher, self.stop, contest.path)
+            run.left_out, run.way_out = self._left_out(players), _WAY_OUT
+            outcome = run.play()
+            if outcome.began:
+                # An entrant may have been disqualified meanwhile.
+                with Store(folder) as store:
+                    for entrant, why in self._left_out(players).items():
+                        store.set_status(entrant, *why)
+            return folder, outcome
 
-    def _left_out(self, playing: set[str]) -> list[Player]:
+    def _left_out(self, players: list[Player]) -> dict[str, tuple[Status, str]]:
         """So that the round's sheet has a row for every entrant."""
-        return [
-            Player(
-                entrant.name, problem="is disqualified" if entrant.disqualified else "had no accepted version"
-            )
+        playing = {player.name for player in players}
+        return {
+            entrant.name: ("removed", "is disqualified")
+            if entrant.disqualified
+            else ("absent", "had no version in play when the round began")
             for entrant in self.workshop.contest.accounts.all()
-            if entrant.name not in playing
-        ]
+            if entrant.disqualified or entrant.name not in playing
+        }
 
     def _clear_queue(self) -> None:
         """What was uploaded in time takes part. With no server up, it is checked here."""
@@ -103,5 +112,5 @@ class RoundPlay:
                 if store.count() and (changes := changed_settings(store, config)):
                     raise UsageError(
                         f"{which.name} holds games under other settings: {'; '.join(changes)}. "
-                        "Change them back, or begin a round of another name."
+                        f"Change them back, or {_WAY_OUT}"
                     )

@@ -76,5 +76,5 @@ class Rounds:
                 (which.id, entrant.id),
             ).fetchone()
         if row is None:
-            raise UsageError(f"{entrant.name} had no accepted version when {which.name} began.")
+            raise UsageError(f"{entrant.name} had no version in play when {which.name} began.")
         return int(row[0])

@@ -14,6 +14,8 @@ _ELSEWHERE = (
     "  --out NEW_FOLDER  keeps these results, and plays in another folder\n"
     "  --fresh           deletes these results, and starts again"
 )
+OTHER_FOLDER = f"add one of:\n{_ELSEWHERE}"
+AGAIN_OR_OTHER_FOLDER = f"add one of:\n  --again BOT       plays that one bot's games again\n{_ELSEWHERE}"
 _MOST_SHOWN = 8
 
 
@@ -36,8 +38,7 @@ def check_settings(store: Store, config: Config) -> None:
     if store.count() and (changes := changed_settings(store, config)):
         lines = "".join(f"  {change}\n" for change in changes)
         raise UsageError(
-            f"{store.folder} holds games under other settings:\n{lines}"
-            f"Change them back, or add one of:\n{_ELSEWHERE}"
+            f"{store.folder} holds games under other settings:\n{lines}Change them back, or {OTHER_FOLDER}"
         )
 
 
@@ -51,7 +52,7 @@ def manifest_of(entered: Field, bot: str) -> Manifest:
     return entered.versions[bot].manifest if bot in entered.versions else {"remote": True}
 
 
-def check_versions(store: Store, entered: Field, again: Collection[str], offer_again: bool) -> None:
+def check_versions(store: Store, entered: Field, again: Collection[str], way_out: str) -> None:
     stored, played = store.bots(), store.bots_with_games()
     changes = {
         player.name: differences(
@@ -63,16 +64,14 @@ def check_versions(store: Store, entered: Field, again: Collection[str], offer_a
     if changes := {bot: found for bot, found in changes.items() if found}:
         raise UsageError(
             f"{store.folder} holds games of other versions of these bots:\n"
-            f"{explain_changes(changes, offer_again)}"
+            f"{explain_changes(changes, way_out)}"
         )
 
 
-def explain_changes(changes: Mapping[str, list[str]], offer_again: bool = True) -> str:
+def explain_changes(changes: Mapping[str, list[str]], way_out: str = AGAIN_OR_OTHER_FOLDER) -> str:
     lines = []
     for bot, found in changes.items():
         more = f", and {len(found) - _MOST_SHOWN} more" if len(found) > _MOST_SHOWN else ""
         lines.append(f"  {bot}: {', '.join(found[:_MOST_SHOWN])}{more}")
     lines.append('If a file does not affect play, as with a bot\'s own log, say so: exclude = ["*.log"].')
-    lines.append("Otherwise undo the change, or add one of:")
-    lines += ["  --again BOT       plays that one bot's games again"] * offer_again
-    return "\n".join([*lines, _ELSEWHERE])
+    return "\n".join([*lines, f"Otherwise undo the change, or {way_out}"])

@@ -3,7 +3,7 @@
 import secrets
 import threading
 import time
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 
 from arena.errors import ArenaError, UsageError
 from arena.results import DATABASE, Store
+from arena.results.reader import Status
 from arena.text import plural
 from arena.tournament import resuming
 from arena.tournament.bots.files import hash_of
@@ -66,7 +67,10 @@ class Run:
     """Bots whose stored games are deleted and played again."""
     in_order: bool = False
     """The watcher reads the deals in order, and first hears of those that are stored already."""
-
+    left_out: Mapping[str, tuple[Status, str]] = field(default_factory=dict)
+    """Those who get a row, with this status and reason, though they are not entered."""
+    way_out: str = resuming.AGAIN_OR_OTHER_FOLDER
+    """What the user can do, short of undoing it, about a bot that has changed."""
     began: float = field(default_factory=time.monotonic)
     """The time limit counts from here."""
 
@@ -84,7 +88,7 @@ class Run:
                 resuming.check_settings(store, config)
             entered = prepare(keep_apart(self.players, self.folder), self.pool, self.stop, self.watcher)
             if store and not self.fresh and not self.stop.is_set():
-                resuming.check_versions(store, entered, self.again, offer_again=not self.in_order)
+                resuming.check_versions(store, entered, self.again, self.way_out)
             start_each(entered, config.terms, self.pool, self.stop, self.watcher)
             if self.stop.is_set():
                 return Outcome()
@@ -93,7 +97,7 @@ class Run:
                 store = stack.enter_context(Store(self.folder))
                 # Another run may have come and gone meanwhile.
                 resuming.check_settings(store, config)
-                resuming.check_versions(store, entered, self.again, offer_again=not self.in_order)
+                resuming.check_versions(store, entered, self.again, self.way_out)
             self._sign_in(store, entered)
             return self._play(store, entered, door, deadline)
 
@@ -126,6 +130,7 @@ class Run:
             seed = config.seed or store.meta("seed") or secrets.token_hex(32)
             store.begin_run(config.name, seed, config.fixed, config.model_dump(mode="json"))
             store.set_meta(anchor=config.anchor and [config.anchor.bot, config.anchor.elo])
+            store.set_meta(comparison="open" if self.in_order else None)
             for bot in self.again:
                 self.watcher.notice(f"Deleted {plural(store.delete_games_of(bot), 'game')} of {bot}.")
             played = store.bots_with_games()
@@ -134,6 +139,8 @@ class Run:
                     store.set_status(name, "removed", "is no longer in the config")
                 else:
                     store.remove(name)
+            for name, why in self.left_out.items():
+                store.set_status(name, *why)
             for name in entered.players:
                 if name in entered.problems:
                     store.set_status(name, "broken", entered.problems[name])

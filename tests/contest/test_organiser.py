@@ -157,3 +157,7 @@ def test_packages_that_are_not_fetched_are_no_reason_to_drop_the_sandbox(tmp_pat
     said = run("contest", "round", tmp_path, "final", status=1).stderr
     assert "arena contest fetch" in said
     assert "--no-sandbox" not in said
+
+
+def test_a_contest_that_was_never_served_says_so(cup):
+    assert "`arena serve` starts it" in run("export", cup, status=2).stderr

@@ -2,7 +2,7 @@ import signal
 
 from arena.contest.database import now
 from tests.contest.hosting import make_contest, quick_bot, serving, zip_of
-from tests.support import arena, export, ratings, require, start_arena, wait_until
+from tests.support import arena, export, ratings, require, start_arena, wait_until, write
 
 
 def test_a_round_pins_versions_resumes_and_shows_on_the_site(tmp_path):
@@ -56,3 +56,29 @@ def test_a_round_pins_versions_resumes_and_shows_on_the_site(tmp_path):
     decks = [{game["deck"] for game in export(each)} for each in (cup, folder, cup / "rounds" / "final")]
     assert all(decks)
     assert len(set().union(*decks)) == sum(map(len, decks))
+
+
+def test_a_disqualified_entrant_has_a_row_and_no_rank(tmp_path):
+    contest = make_contest(tmp_path)
+    contest.accounts.invite_all(["a", "b", "idle"], [], False)
+    for name in "ab":
+        added = contest.submissions.add(contest.accounts.named(name), "", zip_of(quick_bot()), now())
+        contest.submissions.move(added, "accepted")
+
+    def play(status=0):
+        return arena("contest", "round", tmp_path, "final", "--games", 2, "--no-sandbox", status=status)
+
+    def sheet():
+        play()
+        rows = ratings(tmp_path / "rounds/final")
+        return {bot: (row["status"], bool(row["rank"]), row["games"]) for bot, row in rows.items()}
+
+    whole = sheet()
+    assert (whole["a"], whole["idle"]) == (("ok", True, 4), ("absent", False, 0))
+    assert "with its name: final" in arena("contest", "disqualify", tmp_path, "a").stderr
+    assert sheet() == whole | {"a": ("removed", False, 4)}
+    arena("contest", "disqualify", tmp_path, "a", "--undo")
+    assert sheet() == whole
+
+    write(tmp_path / "house/house/new.txt", "")
+    assert play(status=2).stderr.endswith("or begin a round of another name.\n")
