@@ -87,9 +87,7 @@ def compare(
             ComparisonLine(comparison) as line,
             options.not_twice(fresh),
         ):
-            duel = Duel(
-                config, players, Path("results"), pool, line, interrupt.stop, fresh=fresh, in_order=True
-            )
+            duel = Duel(config, players, Path("results"), pool, line, interrupt.stop, fresh=fresh)
             outcome = duel.play_in(out) if out else duel.play_by_versions()
         if outcome.began:
             if comparison.verdict != "undecided":
@@ -100,13 +98,16 @@ def compare(
                 stored = results.count() - outcome.new_games
             earlier = f" {stored:,} were there already; --fresh would play them anew." if stored else ""
             note(f"The games are in {duel.folder}.{earlier}")
-        if comparison.verdict == "undecided":
+        withdrawn = comparison.verdict == "undecided" and outcome.complete and not comparison.capped
+        if withdrawn:
+            note("A bot was withdrawn, so the comparison cannot end. Mend that bot, and compare again.")
+        elif comparison.verdict == "undecided":
             again = f"Run the same command again{' without --fresh' * (fresh and outcome.began)}"
             if comparison.capped:
                 note(f"{again}, with more --games, to go on.")
             elif not outcome.began and not interrupt.happened:
                 note("The time limit passed before the bots were built and started. Raise it, and run again.")
-            elif not outcome.complete:
+            else:
                 note(f"{again} to go on.")
         if form == "json":
             where = {"out": str(duel.folder) if outcome.began else None}
@@ -115,4 +116,4 @@ def compare(
             say(comparison.sentence())
     if interrupt.happened and comparison.verdict == "undecided":
         raise click.exceptions.Exit(INTERRUPTED)
-    raise click.exceptions.Exit(1 if outcome.edited else EXIT_STATUS[comparison.verdict])
+    raise click.exceptions.Exit(1 if outcome.edited or withdrawn else EXIT_STATUS[comparison.verdict])

@@ -4,6 +4,7 @@ import re
 import threading
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal
 
@@ -16,6 +17,7 @@ from arena.tournament.bots.files import hash_of
 from arena.tournament.bots.players import Player
 from arena.tournament.bots.sandboxing import keep_apart
 from arena.tournament.config import Config, Settings, overridden
+from arena.tournament.resuming import OTHER_FOLDER
 from arena.tournament.run import Outcome, Run, alarm
 from arena.tournament.trial import prepare, start_each
 from arena.tournament.values import MAX_NAME
@@ -35,8 +37,12 @@ def duel_config(settings: Settings, players: Sequence[Player], options: Mapping[
     return overridden(Config.model_validate(given), options)
 
 
+@dataclass
 class Duel(Run):
     """A run of two bots, whose watcher reads the deals in order."""
+
+    def __post_init__(self) -> None:
+        self.in_order, self.way_out = True, OTHER_FOLDER
 
     def play_in(self, out: Path) -> Outcome:
         if (out / DATABASE).exists() and not self.fresh:
@@ -45,6 +51,8 @@ class Duel(Run):
                     raise UsageError(
                         f"{out} holds games of other bots. Choose another folder, or add --fresh."
                     )
+                if store.count() and not store.meta("comparison"):
+                    raise UsageError(f"{out} holds a tournament. Choose another folder, or add --fresh.")
         self.folder = out
         return self.play()
 
@@ -69,9 +77,9 @@ class Duel(Run):
                 return self._play(store, entered, None, deadline)
 
     def conclude(self) -> None:
-        """The rest of the cap will never be played, so the folder is not unfinished."""
+        """The rest of the cap will never be played, so the folder is finished, and no deck is secret."""
         with Store(self.folder) as store:
-            store.set_meta(planned=store.count())
+            store.set_meta(planned=store.count(), comparison="concluded")
 
     @property
     def _names(self) -> list[str]:

@@ -5,7 +5,9 @@ import threading
 from arena.durak import GameRecord, Rules
 from arena.ratings import Sprt
 from arena.tournament.comparing import Comparison
-from tests.support import arena, sdk_bot, stored, write
+from arena.web import Folder
+from arena.web.finder import Filter
+from tests.support import arena, sdk_bot, stored, write, write_config
 
 
 def compare(tmp_path, *arguments, status):
@@ -92,3 +94,24 @@ def test_bad_options_are_named(tmp_path):
     ):
         assert message in arena("compare", "counter", "greedy", *options, cwd=tmp_path, status=2).stderr
     assert 'Did you mean "greedy"' in arena("compare", "counter", "gredy", cwd=tmp_path, status=2).stderr
+
+
+def test_the_forfeit_that_fails_a_comparison_can_be_watched(tmp_path):
+    sdk_bot(tmp_path / "bad.py", "raise ValueError")
+    compare(tmp_path, "bad.py", "random", "--workers", 1, "--out", "out", status=1)
+    with Folder(tmp_path / "out").read() as tournament:
+        (game, *_) = tournament.replayable(Filter("bad", forfeit="own"))
+        assert tournament.record(game).forfeits and len(tournament.same_deal(game)) == 1
+
+
+def test_an_old_bot_that_is_withdrawn_fails_the_job(tmp_path):
+    sdk_bot(tmp_path / "dead.py", "import os; os._exit(3)")
+    write(tmp_path / "limits.toml", "limits.failures_in_a_row = 2")
+    said = arena("compare", "random", "dead.py", "--config", "limits.toml", cwd=tmp_path, status=1).stderr
+    assert "withdrawn, so the comparison cannot end" in said
+
+
+def test_a_tournament_of_the_same_bots_is_not_taken_over(tmp_path):
+    arena("run", write_config(tmp_path / "a.toml", ["greedy", "random"], games=2), "--out", tmp_path / "out")
+    said = arena("compare", "greedy", "random", "--out", tmp_path / "out", status=2).stderr
+    assert "holds a tournament" in said
