@@ -7,11 +7,13 @@ import pytest
 from playwright.sync_api import expect
 
 from arena.durak import show_cards
+from arena.results import Store
 from arena.web import Folder
 from arena.web.publish import publish
 from arena.web.report import report_files
 from arena.web.steps import steps_of
 from tests.support import write_config
+from tests.web import folders
 from tests.web.conftest import running
 
 expect.set_options(timeout=60_000)
@@ -157,6 +159,17 @@ def test_a_page_comes_alive_and_follows_a_real_run(page, tmp_path):
         expect(page.get_by_role("button", name="Bot")).to_be_focused()
         with Folder(out).read() as tournament:
             expect(page.locator("#played")).to_have_text(f"{tournament.summary.standings.games:,}")
+        page.goto("about:blank")
+
+
+def test_a_new_bot_enters_the_filters_and_the_choice_stays(page, tmp_path):
+    folders.make(tmp_path / "out", ["a", "b"], 1)
+    with running("serve", tmp_path / "out", "--port", 0, log=tmp_path / "log") as server:
+        page.goto(f"{server.stdout.readline().strip()}games?bot=b")
+        with Store(tmp_path / "out") as store:
+            store.enter("late", "1", {})
+        expect(page.locator('[name="bot"] option')).to_have_text(["Any", "a", "b", "late"])
+        expect(page.locator('[name="bot"]')).to_have_value("b")
         page.goto("about:blank")
 
 

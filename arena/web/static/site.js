@@ -45,10 +45,21 @@
     if (target.closest("[data-sort]")) sortBy(target.closest("[data-sort]"));
   });
 
-  // Changes only what differs, which keeps the focus and the scrolling. A form belongs to its user.
+  // A form belongs to its user, so only the choices of its menus change.
+  function patchForm(old, fresh) {
+    for (const menu of old.querySelectorAll("select")) {
+      const [chosen, latest] = [menu.value, fresh.elements[menu.name]];
+      if (!latest || menu.innerHTML === latest.innerHTML || menu === document.activeElement) continue;
+      menu.replaceChildren(...latest.options);
+      menu.value = chosen;
+    }
+  }
+
+  // Changes only what differs, which keeps the focus and the scrolling.
   function patch(old, fresh) {
     if (old.nodeName !== fresh.nodeName) return old.replaceWith(fresh);
-    if (old.nodeName === "FORM" || old.isEqualNode(fresh)) return;
+    if (old.isEqualNode(fresh)) return;
+    if (old.nodeName === "FORM") return patchForm(old, fresh);
     if (old.nodeType !== Node.ELEMENT_NODE) return void (old.nodeValue = fresh.nodeValue);
     for (const name of old.getAttributeNames()) if (!fresh.hasAttribute(name)) old.removeAttribute(name);
     for (const { name, value } of fresh.attributes) old.setAttribute(name, value);
