@@ -87,10 +87,15 @@ def test_a_broken_build_on_a_worker_is_reported_and_ctrl_c_frees_the_worker(tmp_
     (referee,) = psutil.Process(process.pid).children(recursive=True)
     play(tmp_path, ["random", "greedy"], "--scheduler", address, games=4)
     assert psutil.Process(process.pid).children(recursive=True) == [referee]
+    # A leg that never ends by itself.
+    thinking = tmp_path / "thinking"
+    stuck = sdk_bot(tmp_path / "stuck.py", f"open({str(thinking)!r}, 'w'); time.sleep(1000)")
     for ending, status in ((signal.SIGINT, 130), (signal.SIGKILL, -9)):
-        before = stored(tmp_path / "out")
-        run = start_playing(tmp_path, ["random", "greedy"], "--scheduler", address, games=10_000_000)
-        wait_until(lambda: stored(tmp_path / "out") > before)  # noqa: B023
+        thinking.unlink(missing_ok=True)
+        run = start_playing(
+            tmp_path, [stuck, "greedy"], "--scheduler", address, "--fresh", clock={"move": "off"}
+        )
+        wait_until(thinking.exists)
         run.send_signal(ending)
         assert run.wait() == status
         wait_until(lambda: not psutil.Process(process.pid).children(), 30)
