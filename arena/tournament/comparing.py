@@ -61,8 +61,7 @@ class Duel(Run):
 
         The name covers all that a resume would check, and is known only once the bots are built.
         """
-        config = self.config
-        deadline = None if config.time_limit is None else self.began + config.time_limit
+        config, deadline = self.config, self._deadline()
         with alarm(deadline, self.stop):
             entered = prepare(keep_apart(self.players, self.folder), self.pool, self.stop, self.watcher)
             start_each(entered, config.terms, self.pool, self.stop, self.watcher)

@@ -71,12 +71,10 @@ class Run:
     """Those who get a row, with this status and reason, though they are not entered."""
     way_out: str = resuming.AGAIN_OR_OTHER_FOLDER
     """What the user can do, short of undoing it, about a bot that has changed."""
-    began: float = field(default_factory=time.monotonic)
-    """The time limit counts from here."""
 
     def play(self) -> Outcome:
         config, names = self.config, [player.name for player in self.players]
-        deadline = None if config.time_limit is None else self.began + config.time_limit
+        deadline = self._deadline()
         check_size(config, names)
         resuming.check_again(self.again, names)
         door = self._door()
@@ -100,6 +98,10 @@ class Run:
                 resuming.check_versions(store, entered, self.again, self.way_out)
             self._sign_in(store, entered)
             return self._play(store, entered, door, deadline)
+
+    def _deadline(self) -> float | None:
+        """The time limit counts from now."""
+        return None if self.config.time_limit is None else time.monotonic() + self.config.time_limit
 
     def _door(self) -> "Door | None":
         if not any(player.remote for player in self.players):
