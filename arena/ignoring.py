@@ -15,7 +15,7 @@ from arena.text import as_text
 
 MAX_FILES = 20_000
 BOT_FILE = "bot.toml"
-_MAINS = ("bot.py", "main.py")
+MAIN_SCRIPTS = ("bot.py", "main.py")
 BUILD_STAMP = ".arena-build"
 LITTER = (".DS_Store", "._*", "__MACOSX", "Thumbs.db", "desktop.ini", "*~", ".*.sw?", ".idea/", ".vscode/")
 CACHES = (
@@ -74,7 +74,7 @@ def subfolder_of_bot(names: Iterable[str]) -> str:
     """Where the bot lies among these paths, if it was packed beside other things, such as a report."""
     paths = {name.lower(): name for name in names}
     tomls = [name for folded, name in paths.items() if posixpath.basename(folded) == BOT_FILE]
-    return posixpath.dirname(tomls[0]) if len(tomls) == 1 and paths.keys().isdisjoint(_MAINS) else ""
+    return posixpath.dirname(tomls[0]) if len(tomls) == 1 and paths.keys().isdisjoint(MAIN_SCRIPTS) else ""
 
 
 def gitignore_in(folder: Path) -> GitIgnoreSpec:

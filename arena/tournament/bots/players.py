@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from arena.errors import UsageError
-from arena.ignoring import BOT_FILE
+from arena.ignoring import BOT_FILE, MAIN_SCRIPTS
 from arena.referee.process import why_not_run
 from arena.referee.program import Limits, Program
 from arena.referee.sandbox.machine import toolchains
@@ -187,7 +187,7 @@ def default_command(root: Path | None, folder: Path, among_others: bool = False)
 def _lone_script(root: Path | None) -> Path:
     assert root, "an entry without a path has a command"
     scripts = [root] if root.is_file() else [path for path in _visible(root) if path.suffix.lower() == ".py"]
-    mains = [path for path in scripts if path.stem.lower() in ("bot", "main")]
+    mains = [path for path in scripts if path.name.lower() in MAIN_SCRIPTS]
     if len(mains or scripts) == 1:
         return (mains or scripts)[0]
     found = f"{len(scripts)} .py files" if scripts else "no .py file"
