@@ -238,6 +238,8 @@ class Results:
 
     def deal_is_complete(self, record: GameRecord) -> bool:
         """If not, its deck is still to be played from another seat."""
+        if self.concluded:
+            return True
         query = "SELECT rotations FROM games JOIN tables ON tables.id = table_id WHERE games.id = ?"
         return bool(len(self.same_deal(record)) >= self.db.execute(query, (record.id,)).fetchone()[0])
 

@@ -113,8 +113,7 @@ class Tournament:
     def __init__(self, results: Results, index: Index, summary: Summary) -> None:
         self._results = results
         self._index = index
-        self._concluded = results.concluded
-        self._face_down = set() if self._concluded else index.face_down
+        self._face_down = set() if results.concluded else index.face_down
         self.summary = summary
 
     def bot(self, name: str) -> Standing:
@@ -157,7 +156,7 @@ class Tournament:
     def record(self, number: int) -> GameRecord | None:
         """The only way to a game's cards. None while its deck is still to be played from another seat."""
         record = self._stored(number)
-        return record if self._concluded or self._results.deal_is_complete(record) else None
+        return record if self._results.deal_is_complete(record) else None
 
     def same_deal(self, number: int) -> list[GameLine]:
         """The stored games of its deal, itself among them."""
